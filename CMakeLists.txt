@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpuowl VERSION 1.0.0 LANGUAGES CXX)
+
+option(GPUOWL_TESTS "Build the tests and the developer tools" OFF)
+option(GPUOWL_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Contraction would break the error-free transformations behind the trigonometric tables.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${GPUOWL_WERROR}>:-Werror>)
+
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cl/*.cl cl/*/*.cl selftest-data/*.csv)
+embed_files(${PROJECT_BINARY_DIR}/embedded_files.cpp ${embedded})
+
+add_library(gpuowl_core STATIC ${sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
+target_include_directories(gpuowl_core PUBLIC src)
+target_link_libraries(gpuowl_core PUBLIC gpuowl_dependencies)
+
+add_executable(gpuowl src/main.cpp)
+target_link_libraries(gpuowl PRIVATE gpuowl_core)
+
+if(GPUOWL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

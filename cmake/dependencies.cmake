@@ -1,0 +1,20 @@
+# Everything but glibc and the OpenCL loader is linked statically, so that one binary runs on any
+# distribution and still finds the drivers that the system's own loader knows.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(gpuowl_dependencies INTERFACE)
+foreach(name mpfr gmpxx gmp nettle z)
+  find_library(${name}_archive ${CMAKE_STATIC_LIBRARY_PREFIX}${name}${CMAKE_STATIC_LIBRARY_SUFFIX} REQUIRED)
+  target_link_libraries(gpuowl_dependencies INTERFACE ${${name}_archive})
+endforeach()
+target_link_libraries(gpuowl_dependencies INTERFACE
+  Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json OpenCL::OpenCL Threads::Threads)
+target_link_options(gpuowl_dependencies INTERFACE -static-libstdc++ -static-libgcc)
+target_compile_definitions(gpuowl_dependencies INTERFACE
+  CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
+  CL_TARGET_OPENCL_VERSION=120)

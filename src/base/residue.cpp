@@ -1,0 +1,70 @@
+#include "base/residue.h"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+namespace gpuowl {
+
+namespace {
+
+// GMP converts whole words by copying, and single bytes one at a time.
+constexpr size_t wordBytes = 8;
+constexpr int leastSignificantFirst = -1;
+
+}  // namespace
+
+mpz_class mersenneNumber(u32 exponent) { return (mpz_class(1) << exponent) - 1; }
+
+bool isPrime(u32 number) {
+  for (u64 divisor = 2; divisor * divisor <= number; ++divisor) {
+    if (number % divisor == 0) return false;
+  }
+  return number >= 2;
+}
+
+Residue::Residue(u32 exponent, mpz_class value) : exponent_(exponent), value_(std::move(value)) {
+  mpz_ptr number = value_.get_mpz_t();
+  while (mpz_sgn(number) < 0 || mpz_sizeinbase(number, 2) > exponent) {
+    const mpz_class high = value_ >> exponent;
+    mpz_fdiv_r_2exp(number, number, exponent);
+    value_ += high;
+  }
+  if (mpz_scan0(number, 0) == exponent) value_ = 0;
+}
+
+Residue Residue::powerOfTwo(u32 exponent, u32 bit) { return {exponent, mpz_class(1) << (bit % exponent)}; }
+
+Residue Residue::random(u32 exponent, u64 seed) {
+  std::vector<u64> words(exponent / 64 + 1);
+  std::ranges::generate(words, std::mt19937_64(seed));
+  mpz_class value;
+  mpz_import(value.get_mpz_t(), words.size(), leastSignificantFirst, wordBytes, 0, 0, words.data());
+  return {exponent, std::move(value)};
+}
+
+Residue Residue::fromBytes(u32 exponent, std::span<const u8> bytes) {
+  std::vector<u8> padded(bytes.size() + wordBytes);
+  std::ranges::copy(bytes, padded.begin());
+  mpz_class value;
+  mpz_import(value.get_mpz_t(), padded.size() / wordBytes, leastSignificantFirst, wordBytes,
+             leastSignificantFirst, 0, padded.data());
+  return {exponent, std::move(value)};
+}
+
+std::vector<u8> Residue::bytes() const {
+  std::vector<u8> result(byteCount(exponent_) + wordBytes);
+  mpz_export(result.data(), nullptr, leastSignificantFirst, wordBytes, leastSignificantFirst, 0,
+             value_.get_mpz_t());
+  result.resize(byteCount(exponent_));
+  return result;
+}
+
+u64 Residue::res64() const {
+  static_assert(GMP_NUMB_BITS == 64);
+  return mpz_getlimbn(value_.get_mpz_t(), 0);
+}
+
+Residue Residue::shifted(u32 bits) const { return {exponent_, value_ << (bits % exponent_)}; }
+
+}  // namespace gpuowl

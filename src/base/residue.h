@@ -1,0 +1,52 @@
+// A number modulo 2^p-1, always fully reduced, with exact arithmetic by GMP.
+#pragma once
+
+#include <gmpxx.h>
+
+#include <span>
+#include <vector>
+
+#include "base/integers.h"
+
+namespace gpuowl {
+
+mpz_class mersenneNumber(u32 exponent);
+
+// Exact for every 32-bit number.
+bool isPrime(u32 number);
+
+class Residue {
+ public:
+  // Any integer is accepted, negative ones too, and reduced.
+  Residue(u32 exponent, mpz_class value);
+
+  static Residue powerOfTwo(u32 exponent, u32 bit);
+  static Residue random(u32 exponent, u64 seed);
+  // Little-endian bytes of any length, reduced.
+  static Residue fromBytes(u32 exponent, std::span<const u8> bytes);
+
+  static constexpr u32 byteCount(u32 exponent) { return exponent / 8 + (exponent % 8 != 0 ? 1 : 0); }
+
+  u32 exponent() const { return exponent_; }
+  const mpz_class& value() const { return value_; }
+  // byteCount(exponent) bytes, little-endian.
+  std::vector<u8> bytes() const;
+  u64 res64() const;
+
+  // Multiplied by 2^bits and divided by it: rotations of the p bits.
+  Residue shifted(u32 bits) const;
+  Residue unshifted(u32 bits) const { return shifted(exponent_ - bits % exponent_); }
+
+  Residue operator+(const Residue& other) const { return {exponent_, value_ + other.value_}; }
+  Residue operator-(const Residue& other) const { return {exponent_, value_ - other.value_}; }
+  Residue operator*(const Residue& other) const { return {exponent_, value_ * other.value_}; }
+  bool operator==(const Residue& other) const {
+    return exponent_ == other.exponent_ && value_ == other.value_;
+  }
+
+ private:
+  u32 exponent_;
+  mpz_class value_;
+};
+
+}  // namespace gpuowl

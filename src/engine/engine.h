@@ -1,0 +1,86 @@
+// Arithmetic modulo 2^p-1: all that the tests, checks and proofs know of a device.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/residue.h"
+
+namespace gpuowl {
+
+// A round-off error above this makes a result untrustworthy.
+constexpr double roundOffLimit = 0.4;
+
+// A register's value, and the health of all the engine's arithmetic since the previous reading.
+struct Reading {
+  Residue value;
+  double roundOff = 0;   // the largest, 0 to 0.5; NaN if the data was not a number or out of range
+  bool stalled = false;  // a wait between groups ran out
+
+  bool healthy() const { return roundOff <= roundOffLimit && !stalled; }
+};
+
+// A deliberate fault in the result of one squaring.
+struct Fault {
+  enum class Kind {
+    flip,   // a power of two, chosen by the seed, is added to one rounded word
+    zero,   // the result is 0
+    two,    // the result is the 2 that Lucas-Lehmer subtracts, at its shift
+    nan,    // the data is not a number
+    stall,  // a wait between groups runs out
+  };
+  Kind kind;
+  u64 seed = 0;
+};
+
+// Operations take effect in the order of the calls, which come from one thread. They may return
+// before the work is done, but sleep rather than run more than about 0.1 s ahead of the device.
+// Splitting a run of squarings over several calls costs nothing.
+class Engine {
+ public:
+  // A small index chosen by the caller. A register takes memory from when it is first written.
+  using Register = u32;
+
+  virtual ~Engine() = default;
+
+  virtual u32 exponent() const = 0;
+  // The FFT length in words; 0 for exact arithmetic.
+  virtual u32 length() const = 0;
+  // One line for the log on how the work is done.
+  virtual std::string description() const = 0;
+
+  virtual void write(Register target, const Residue& value) = 0;
+  virtual void copy(Register target, Register source) = 0;
+  virtual void multiply(Register target, Register factor) = 0;
+  virtual void square(Register target, u32 count) = 0;
+  // Lucas-Lehmer steps on a value held multiplied by 2^shift. Each step doubles the shift modulo p,
+  // squares, and subtracts 2^(shift+1). Returns the final shift.
+  virtual u32 squareMinusTwo(Register target, u32 count, u32 shift) = 0;
+
+  // The value as of this call. The device goes on with later calls while another thread fetches it.
+  virtual std::future<Reading> read(Register source) = 0;
+
+  // Spoils the next squaring.
+  virtual void inject(Fault fault) = 0;
+};
+
+struct EngineChoice {
+  u32 length = 0;  // 0 picks the fastest length that is safe for the exponent
+  bool legacy =
+      false;  // the plain path: no waits between groups, and no limit that the device reports is passed
+};
+
+// A device's source of engines. Several threads may use one backend, each with its own engines.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Throws InputError if the exponent or the length cannot be used, RunError if the device fails.
+  virtual std::unique_ptr<Engine> create(u32 exponent, EngineChoice choice) = 0;
+  // The next length above `length` that can hold the exponent, if there is one.
+  virtual std::optional<u32> longerLength(u32 exponent, u32 length) const = 0;
+};
+
+}  // namespace gpuowl

@@ -1,0 +1,77 @@
+#include "engine/gmp_engine.h"
+
+#include <limits>
+#include <map>
+#include <utility>
+
+namespace gpuowl {
+
+namespace {
+
+class GmpEngine : public Engine {
+ public:
+  explicit GmpEngine(u32 exponent) : exponent_(exponent) {}
+
+  u32 exponent() const override { return exponent_; }
+  u32 length() const override { return 0; }
+  std::string description() const override { return "exact arithmetic with GMP"; }
+
+  void write(Register target, const Residue& value) override { registers_.insert_or_assign(target, value); }
+  void copy(Register target, Register source) override { write(target, registers_.at(source)); }
+  void multiply(Register target, Register factor) override {
+    write(target, registers_.at(target) * registers_.at(factor));
+  }
+
+  void square(Register target, u32 count) override {
+    for (u32 step = 0; step < count; ++step) {
+      multiply(target, target);
+      applyFault(target, 1);
+    }
+  }
+
+  u32 squareMinusTwo(Register target, u32 count, u32 shift) override {
+    Residue& value = registers_.at(target);
+    for (u32 step = 0; step < count; ++step) {
+      shift = static_cast<u32>(u64{shift} * 2 % exponent_);
+      value = value * value - Residue::powerOfTwo(exponent_, shift + 1);
+      applyFault(target, shift + 1);
+    }
+    return shift;
+  }
+
+  std::future<Reading> read(Register source) override {
+    std::promise<Reading> promise;
+    promise.set_value({registers_.at(source), std::exchange(roundOff_, 0), std::exchange(stalled_, false)});
+    return promise.get_future();
+  }
+
+  void inject(Fault fault) override { fault_ = fault; }
+
+ private:
+  void applyFault(Register target, u32 bitOfTwo) {
+    if (!fault_) return;
+    const Fault fault = *std::exchange(fault_, std::nullopt);
+    Residue& value = registers_.at(target);
+    if (fault.kind == Fault::Kind::flip) {
+      value = value + Residue::powerOfTwo(exponent_, static_cast<u32>(fault.seed % exponent_));
+    } else if (fault.kind == Fault::Kind::two) {
+      value = Residue::powerOfTwo(exponent_, bitOfTwo);
+    } else {
+      value = Residue(exponent_, 0);
+    }
+    if (fault.kind == Fault::Kind::nan) roundOff_ = std::numeric_limits<double>::quiet_NaN();
+    if (fault.kind == Fault::Kind::stall) stalled_ = true;
+  }
+
+  u32 exponent_;
+  std::map<Register, Residue> registers_;
+  std::optional<Fault> fault_;
+  double roundOff_ = 0;
+  bool stalled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> makeGmpEngine(u32 exponent) { return std::make_unique<GmpEngine>(exponent); }
+
+}  // namespace gpuowl
