@@ -25,6 +25,7 @@ embed_files(${PROJECT_BINARY_DIR}/embedded_files.cpp ${embedded})
 add_library(gpuowl_core STATIC ${sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 target_include_directories(gpuowl_core PUBLIC src)
 target_link_libraries(gpuowl_core PUBLIC gpuowl_dependencies)
+set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS GPUOWL_VERSION="${PROJECT_VERSION}")
 
 add_executable(gpuowl src/main.cpp)
 target_link_libraries(gpuowl PRIVATE gpuowl_core)

@@ -1,0 +1,39 @@
+// Whole files: read within a limit, and written so that neither a kill nor a power cut leaves half of one.
+// Failures are FileError (base/system.h).
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace gpuowl {
+
+// A file longer than `limit` bytes is refused unread, with InputError.
+std::vector<u8> readFile(const std::filesystem::path& path, u64 limit);
+std::string readTextFile(const std::filesystem::path& path, u64 limit);
+
+// Writes `parts` to PATH.tmp, syncs it, renames it and syncs the folder. A failure leaves the old content or
+// the new, and no temporary file. Writers of one path must exclude each other, or each pass its own
+// `temporarySuffix`.
+void replaceFile(const std::filesystem::path& path, std::initializer_list<Bytes> parts,
+                 std::string_view temporarySuffix = ".tmp");
+
+// Appends and syncs, creating the file if need be. A failure takes back what was written.
+void appendToFile(const std::filesystem::path& path, std::string_view text);
+
+// A rename whose outcome is synced.
+void moveDurably(const std::filesystem::path& from, const std::filesystem::path& to);
+
+// With its parents, and synced.
+void createFolders(const std::filesystem::path& folder);
+
+// Sorted. Empty if there is no such folder.
+std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folder);
+
+// For cleaning up where a leftover does no harm. Says whether the path is gone.
+bool tryRemove(const std::filesystem::path& path);
+
+}  // namespace gpuowl

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace gpuowl {
+
+std::string_view programVersion() { return GPUOWL_VERSION "-independent"; }
+
+}  // namespace gpuowl
