@@ -8,12 +8,18 @@ find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(gpuowl_dependencies INTERFACE)
+if(fmt_VERSION MATCHES "^9\\.")
+  add_library(gpuowl_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt_library.cpp)
+  target_include_directories(gpuowl_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  add_library(gpuowl_fmt ALIAS fmt::fmt-header-only)
+endif()
 foreach(name mpfr gmpxx gmp nettle z)
   find_library(${name}_archive ${CMAKE_STATIC_LIBRARY_PREFIX}${name}${CMAKE_STATIC_LIBRARY_SUFFIX} REQUIRED)
   target_link_libraries(gpuowl_dependencies INTERFACE ${${name}_archive})
 endforeach()
 target_link_libraries(gpuowl_dependencies INTERFACE
-  Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json OpenCL::OpenCL Threads::Threads)
+  Boost::program_options gpuowl_fmt nlohmann_json::nlohmann_json OpenCL::OpenCL Threads::Threads)
 target_link_options(gpuowl_dependencies INTERFACE -static-libstdc++ -static-libgcc)
 target_compile_definitions(gpuowl_dependencies INTERFACE
   CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
