@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(gpuowl VERSION 1.0.0 LANGUAGES CXX)
 
 option(GPUOWL_TESTS "Build the tests and the developer tools" OFF)
+option(GPUOWL_FUZZ "Build the fuzzers" OFF)
 option(GPUOWL_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,5 +33,10 @@ target_link_libraries(gpuowl PRIVATE gpuowl_core)
 
 if(GPUOWL_TESTS)
   enable_testing()
+  find_package(clFFT CONFIG REQUIRED)
   add_subdirectory(tests)
+  add_subdirectory(tools)
+endif()
+if(GPUOWL_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
