@@ -1,0 +1,48 @@
+// The save files of other programs, so that a test begun there goes on here (docs/importing.md).
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/residue.h"
+#include "store/checkpoint.h"
+
+namespace gpuowl {
+
+class Engine;
+
+struct ForeignSave {
+  std::string program;
+  TestKind kind = TestKind::lucasLehmer;
+  u32 iteration = 0;  // Lucas-Lehmer: at most p-2; PRP: below p
+  // Unshifted. Lucas-Lehmer: the residue at `iteration`. PRP: a Gerbicz product; see recoverPrpResidue().
+  Residue data;
+  u32 shift = 0;  // the save's own, as of `iteration`
+  ErrorCounts errors{};
+
+  u32 block = 0;  // PRP: `data` is the product of the residues at the multiples of this below `iteration`
+  u64 res64 = 0;  // PRP: of the residue at `iteration`
+  std::filesystem::path proofFolder{};  // PRP: where that program keeps the test's proof points
+
+  u32 exponent() const { return data.exponent(); }
+};
+
+// Tells the program by the content, and checks its checksum; the Jacobi check is left to the caller.
+// An `exponent` of 0 accepts any. Throws InputError, naming the file and the cause.
+ForeignSave readForeignSave(const std::filesystem::path& path, u32 exponent);
+// The same for bytes. A save of Mlucas does not hold its exponent, which is then `exponentInName`.
+ForeignSave parseForeignSave(Bytes bytes, u32 exponentInName);
+
+// The files in a work folder that other programs would resume this test from, likely newest first.
+// Damaged ones and those of a form that cannot be imported are listed too, so that none is passed over.
+std::vector<std::filesystem::path> findForeignSaves(const std::filesystem::path& folder, u32 exponent,
+                                                    TestKind kind);
+
+// The residue at the iteration of a PRP save, from about `block` squarings in registers 0 to 2. Agreement
+// with the save's res64 amounts to a Gerbicz check of the whole test so far. Throws InputError if they
+// disagree, and RunError if the engine's arithmetic keeps failing.
+Residue recoverPrpResidue(const ForeignSave& save, Engine& engine);
+
+}  // namespace gpuowl
