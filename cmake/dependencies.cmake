@@ -4,6 +4,8 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+# A vendor's loader often comes without the unversioned link that FindOpenCL looks for.
+find_library(OpenCL_LIBRARY NAMES OpenCL libOpenCL.so.1)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -24,3 +26,13 @@ target_link_options(gpuowl_dependencies INTERFACE -static-libstdc++ -static-libg
 target_compile_definitions(gpuowl_dependencies INTERFACE
   CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
   CL_TARGET_OPENCL_VERSION=120)
+
+if(GPUOWL_TESTS)
+  find_package(Catch2 REQUIRED)
+  # Debian's own CMake file for clFFT insists on Debian's OpenCL loader.
+  find_library(clFFT_library clFFT REQUIRED)
+  find_path(clFFT_headers clFFT.h REQUIRED)
+  add_library(clFFT SHARED IMPORTED)
+  set_target_properties(clFFT PROPERTIES
+    IMPORTED_LOCATION ${clFFT_library} INTERFACE_INCLUDE_DIRECTORIES ${clFFT_headers})
+endif()

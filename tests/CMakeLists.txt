@@ -1,5 +1,4 @@
 # One test program for each folder, named test_FOLDER; support/ holds what they share.
-find_package(Catch2 REQUIRED)
 
 # The tests spend their time in the product, so optimising them only slows the build.
 add_compile_options(-O0)
