@@ -33,7 +33,7 @@ class Log::Sink {
 
   void write(std::ostream& screen, const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    const std::string line = localTimestamp() + ' ' + text + '\n';
+    const std::string line = text + '\n';
     if (!onScreen_) {
       captured_ += line;
       return;
@@ -92,9 +92,15 @@ Log Log::withPrefix(std::string_view prefix) const {
   return result;
 }
 
-void Log::write(std::string_view text) const { sink_->write(std::cout, prefix_ + printable(text)); }
+std::string Log::stamped(std::string_view text) const {
+  return localTimestamp() + ' ' + prefix_ + printable(text);
+}
 
-void Log::error(std::string_view text) const { sink_->write(std::cerr, prefix_ + printable(text)); }
+void Log::write(std::string_view text) const { sink_->write(std::cout, stamped(text)); }
+
+void Log::writeUnstamped(std::string_view text) const { sink_->write(std::cout, printable(text)); }
+
+void Log::error(std::string_view text) const { sink_->write(std::cerr, stamped(text)); }
 
 void Log::status(std::string_view text) const {
   sink_->status(text.empty() ? "" : prefix_ + printable(text));

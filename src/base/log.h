@@ -26,8 +26,10 @@ class Log {
 
   // One line, "2027-01-02 10:00:00 text" in local time, flushed at once.
   void write(std::string_view text) const;
-  // The same, with the screen's copy on standard error.
+  // The same, but with the screen's copy on standard error.
   void error(std::string_view text) const;
+  // A line without timestamp or prefix, which other programs match from its start.
+  void writeUnstamped(std::string_view text) const;
   // Shows `text` below the lines until the next call; empty text removes it. It never reaches the
   // file, and does nothing unless the screen is a terminal.
   void status(std::string_view text) const;
@@ -37,6 +39,7 @@ class Log {
  private:
   class Sink;
   explicit Log(std::shared_ptr<Sink> sink) : sink_(std::move(sink)) {}
+  std::string stamped(std::string_view text) const;
 
   std::shared_ptr<Sink> sink_;
   std::string prefix_;

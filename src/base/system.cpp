@@ -176,6 +176,16 @@ void renamePath(const fs::path& from, const fs::path& to) {
   checkedFilesystemCall("rename", from, [&](std::error_code& error) { fs::rename(from, to, error); });
 }
 
+bool linkExclusively(const fs::path& from, const fs::path& to) {
+  bool taken = false;
+  checkedFilesystemCall("link", to, [&](std::error_code& error) {
+    fs::create_hard_link(from, to, error);
+    taken = error == std::errc::file_exists;
+    if (taken) error.clear();
+  });
+  return !taken;
+}
+
 void removePath(const fs::path& path) {
   checkedFilesystemCall("remove", path, [&](std::error_code& error) { fs::remove_all(path, error); });
 }

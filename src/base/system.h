@@ -61,6 +61,8 @@ class File {
 void syncFolder(const std::filesystem::path& folder);
 // Atomic, and replaces `to`.
 void renamePath(const std::filesystem::path& from, const std::filesystem::path& to);
+// An atomic second name for a file on the same file system. False if `to` exists already.
+bool linkExclusively(const std::filesystem::path& from, const std::filesystem::path& to);
 // A file, or a folder with all it holds. A missing path is no error.
 void removePath(const std::filesystem::path& path);
 // One level. An existing folder is no error.
@@ -68,8 +70,8 @@ void createFolder(const std::filesystem::path& folder);
 u64 freeDiskBytes(const std::filesystem::path& folder);
 
 // The seam for tests: called, one call at a time, before each file operation above ("open", "read",
-// "write", "truncate", "sync", "lock", "rename", "remove", "create"). An error that it returns fails the
-// operation, a write after half its bytes. An empty hook ends this.
+// "write", "truncate", "sync", "lock", "rename", "link", "remove", "create"). An error that it returns fails
+// the operation, a write after half its bytes. An empty hook ends this.
 using FileHook = std::function<std::error_code(std::string_view operation, const std::filesystem::path&)>;
 void setFileHook(FileHook hook);
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/log.h"
 #include "engine/engine.h"
@@ -29,10 +30,11 @@ struct StagedProof {
 };
 
 // Builds the proof that 3^(2^p) is `finalResidue` (not divided by 9), verifies it, and only then writes it
-// durably to `staged`. Lost points lower the power. Returns nothing after a stop.
+// durably to `staged`. Lost points lower the power. Returns nothing after a stop. The known `factors` of a
+// cofactor test go into the header.
 std::optional<StagedProof> stageProof(ProofPoints& points, const Residue& finalResidue,
                                       const std::filesystem::path& staged, const ProofDevice& device,
-                                      const Log& log);
+                                      const Log& log, const std::vector<mpz_class>& factors = {});
 
 // Renames `staged` to proof/EXPONENT-POWER.proof in the work folder. Does nothing if `staged` is gone, so
 // that it can be repeated after a kill.
