@@ -1,0 +1,129 @@
+// Small transforms held in one thread's registers, for any radix whose prime factors are at most 13.
+//
+// A twisted transform multiplies point j by w^j first. Rather than as a separate step, that happens
+// in one level for each prime factor, whose twiddles w^(stride * j) * root(block * j, blocks * factor)
+// come from a table (src/engine/butterfly.h lists them in the same order). Sixteen points then take
+// 8 twiddles and 192 operations. Without a twist, the twiddles are constants.
+//
+// Every argument but the data is a compile-time constant once the functions are inlined.
+
+#define MOST_PAIRS 6
+
+// For the angle 2 pi * numerator / denominator: (cos, tan, sin, sin / sin(2 pi / denominator)).
+constant double4 unitRoots[] = {UNIT_ROOTS};
+
+INLINE double4 unitRoot(uint numerator, uint denominator) {
+  return unitRoots[denominator * (denominator - 1) / 2 + numerator % denominator];
+}
+
+// a * e^(-2 pi i * numerator / denominator), with whole half and quarter turns taken for free.
+INLINE Complex timesUnitRoot(Complex a, uint numerator, uint denominator) {
+  const uint parts = denominator % 4 == 0 ? 4 : denominator % 2 == 0 ? 2 : 1;
+  const uint rest = numerator % (denominator / parts);
+  const uint quarters = numerator / (denominator / parts) * (4 / parts);
+  if (rest != 0) a = multiply(a, conjugate(unitRoot(rest, denominator).xz));
+  if (quarters & 1) a = quarterTurn(a, FORWARD);
+  return quarters & 2 ? negate(a) : a;
+}
+
+// a + b * factor, where the factor is known to be 1 unless `scaled`.
+INLINE Complex addIfScaled(Complex a, Complex b, double factor, bool scaled) {
+  return scaled ? addScaled(a, b, factor) : add(a, b);
+}
+
+// If `scaled`, transforms x[0] and the points x[j] * scales[j].
+INLINE void primeTransform(Complex* x, const double* scales, bool scaled, uint prime, int direction) {
+  const Complex first = x[0];
+  if (prime == 2) {
+    x[0] = addIfScaled(first, x[1], scales[1], scaled);
+    x[1] = addIfScaled(first, negate(x[1]), scales[1], scaled);
+    return;
+  }
+  const uint pairs = prime / 2;
+  Complex sums[MOST_PAIRS + 1], differences[MOST_PAIRS + 1];
+  UNROLL for (uint j = 1; j <= pairs; ++j) {
+    const Complex near = scaled ? scale(x[j], scales[j]) : x[j], far = x[prime - j];
+    sums[j] = addIfScaled(near, far, scales[prime - j], scaled);
+    differences[j] = quarterTurn(addIfScaled(near, negate(far), scales[prime - j], scaled), direction);
+    x[0] = add(x[0], sums[j]);
+  }
+  UNROLL for (uint k = 1; k <= pairs; ++k) {
+    // The sines are taken relative to the first, so the term whose ratio is 1 or -1 starts their sum.
+    Complex even = first, odd;
+    UNROLL for (uint j = 1; j <= pairs; ++j) {
+      even = addScaled(even, sums[j], unitRoot(j * k, prime).x);
+      if (j * k % prime == 1) odd = differences[j];
+      if (j * k % prime == prime - 1) odd = negate(differences[j]);
+    }
+    UNROLL for (uint j = 1; j <= pairs; ++j) {
+      if (j * k % prime != 1 && j * k % prime != prime - 1) {
+        odd = addScaled(odd, differences[j], unitRoot(j * k, prime).w);
+      }
+    }
+    x[k] = addScaled(even, odd, unitRoot(1, prime).z);
+    x[prime - k] = addScaled(even, odd, -unitRoot(1, prime).z);
+  }
+}
+
+typedef struct {
+  uint blocks;   // the product of the factors already done
+  uint twiddle;  // this level's first entry in the table
+} Level;
+
+// One 2 first, so that a table can treat the upper half of the points as negative; then the odd
+// primes, largest first; then the other 2s, which share each twiddle between two blocks.
+INLINE uint levelFactor(uint radix, uint blocks) {
+  const uint rest = radix / blocks;
+  if (blocks == 1 && rest % 2 == 0) return 2;
+  return rest % 13 == 0   ? 13
+         : rest % 11 == 0 ? 11
+         : rest % 7 == 0  ? 7
+         : rest % 5 == 0  ? 5
+         : rest % 3 == 0  ? 3
+                          : 2;
+}
+
+INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, const Twiddle* twiddles,
+                            int direction) {
+  if (level.blocks == radix) return level;
+  const uint factor = levelFactor(radix, level.blocks), stride = radix / level.blocks / factor;
+  const uint distinct = factor == 2 && level.blocks > 1 ? level.blocks / 2 : level.blocks;
+  Complex result[LARGEST_RADIX];
+  UNROLL for (uint butterfly = 0; butterfly < radix / factor; ++butterfly) {
+    const uint block = butterfly / stride, low = butterfly % stride, shared = block % distinct;
+    const bool scaled = twisted || shared != 0;
+    Complex x[2 * MOST_PAIRS + 1];
+    double scales[2 * MOST_PAIRS + 1];
+    UNROLL for (uint j = 0; j < factor; ++j) {
+      x[j] = v[(block * factor + j) * stride + low];
+      scales[j] = 1;
+      if (j != 0 && scaled) {
+        const Twiddle twiddle = twisted ? twiddles[level.twiddle + shared * (factor - 1) + j - 1]
+                                        : unitRoot(shared * j, level.blocks * factor).xy;
+        x[j] = tilt(x[j], twiddle, direction);
+        scales[j] = twiddle.x;
+      }
+      if (j != 0 && block != shared) x[j] = quarterTurn(x[j], direction);
+    }
+    primeTransform(x, scales, scaled, factor, direction);
+    UNROLL for (uint j = 0; j < factor; ++j) result[j * (radix / factor) + butterfly] = x[j];
+  }
+  UNROLL for (uint i = 0; i < radix; ++i) v[i] = result[i];
+  return (Level){level.blocks * factor, level.twiddle + distinct * (factor - 1)};
+}
+
+// Input and output are in natural order. `twiddles` is read only if `twisted`.
+INLINE void transformPoints(Complex* v, uint radix, bool twisted, const Twiddle* twiddles, int direction) {
+  // Written out, as a loop would hide the inner loops' bounds from some compilers. Five reach radix 32.
+  Level level = {1, 0};
+  level = transformLevel(v, radix, level, twisted, twiddles, direction);
+  level = transformLevel(v, radix, level, twisted, twiddles, direction);
+  level = transformLevel(v, radix, level, twisted, twiddles, direction);
+  level = transformLevel(v, radix, level, twisted, twiddles, direction);
+  transformLevel(v, radix, level, twisted, twiddles, direction);
+}
+
+// Tables hold the same entry of every twist side by side, so that neighbouring threads load neighbours.
+INLINE void loadTwiddles(Twiddle* twiddles, uint count, Table table, uint spacing) {
+  UNROLL for (uint i = 0; i < count; ++i) twiddles[i] = table[i * spacing];
+}

@@ -1,0 +1,188 @@
+// The column pass on a tile of TILE adjacent columns: inverse transform, round, carry, weight, forward
+// transform. The first stage's threads hold whole runs (words.cl), so only the carry out of a run
+// leaves its thread: through carries[tile][w] to the next tile, or from the last tile to row w+1 of
+// the first. The fused kernel waits for it; the two halves as separate kernels need no wait.
+
+#define RUNS (COLUMN_POINTS / TILE)
+
+// Run `digit` of a round is runs[run], in row w.
+#define FOR_EACH_RUN                                                                                \
+  FOR_EACH_ROUND(COLUMN_FIRST)                                                                      \
+  UNROLL for (uint digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
+              digit < COLUMN_FIRST.radix; ++digit, ++run, w += COLUMN_FIRST.stride)
+
+typedef double Run[RUN_WORDS];
+
+INLINE uint firstWord(uint tile, uint w) { return 2 * (w * WIDTH + tile * TILE); }
+
+INLINE uint incomingCarry(uint tile, uint w) {
+  return tile != 0 ? (tile - 1) * HEIGHT + w : (TILE_COUNT - 1) * HEIGHT + (w != 0 ? w : HEIGHT) - 1;
+}
+
+INLINE Complex* pointOfRun(Complex* v, uint round, uint digit, uint column) {
+  return v + firstPoint(COLUMN_FIRST, round) + column * COLUMN_FIRST.radix + digit;
+}
+
+// `table` holds the weights of the rows, then those of the words of row 0.
+INLINE double rowWeight(Table table, uint w) { return ((global const double*)table)[w]; }
+INLINE double2 columnWeights(Table table, uint column) { return table[HEIGHT / 2 + column]; }
+
+INLINE void moveTile(Complex* v, global Complex* data, uint tile, bool toMemory) {
+  const Stage stage = COLUMN_LAST;
+  FOR_EACH_ROUND(stage) {
+    const uint index = taskIndex(stage, round);
+    global Complex* first =
+        data + (columnOffset(tile * TILE) + rowOffset(index / (2 * TILE), 0) + index % (2 * TILE));
+    UNROLL for (uint digit = 0; digit < stage.radix; ++digit) {
+      global Complex* stored = first + rowOffset(digit * MIRROR_PAIRS, 0);
+      if (toMemory) storeStreaming(stored, v[firstPoint(stage, round) + digit]);
+      if (!toMemory) v[firstPoint(stage, round) + digit] = loadStreaming(stored, RESIDENT);
+    }
+  }
+}
+
+// A tile is scattered over its panel, so the groups share out the panel in whole stretches instead.
+INLINE void prefetchTile(global const Complex* data, uint tile) {
+  const uint points = 2 * TILE * ROW_COUNT;
+  if (tile < TILE_COUNT && threadIndex() == 0) prefetchPoints(data + tile * points, points);
+}
+
+// The first half. Leaves the runs without their incoming carries.
+INLINE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, uint tile, Modulus modulus,
+                      Shift shift, uint tag, uint* error, local Slot* slots, Table tables) {
+  Complex v[COLUMN_POINTS];
+  moveTile(v, data, tile, false);
+  if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
+  transformFirstStage(v, COLUMN_LAST, INVERSE);
+  COLUMN_STEPS_BACK(STEP_BACK)
+  FOR_EACH_RUN {
+    const double ofRow = rowWeight(tables + INVERSE_WEIGHTS, w);
+    const uint phase = runPhase(modulus, firstWord(tile, w));
+    double carry = BIAS;
+    UNROLL for (uint i = 0; i < RUN_WORDS; ++i) {
+      const Complex point = *pointOfRun(v, round, digit, i / 2);
+      const double2 ofColumn = columnWeights(tables + INVERSE_WEIGHTS, tile * TILE + i / 2);
+      const double unweight = inverseWeight(ofRow, i % 2 ? ofColumn.y : ofColumn.x);
+      const double biased = roundWord(i % 2 ? point.y : point.x, unweight, carry, error);
+      carry = split(biased, &runs[run][i], modulus, isLarge(modulus, phase, i));
+    }
+    postCarry(carries + (tile * HEIGHT + w), tagCarry(carry, tag));
+  }
+  if (shift.word / RUN_WORDS % TILE_COUNT == tile) {
+    FOR_EACH_RUN {
+      UNROLL for (uint i = 0; i < RUN_WORDS; ++i) {
+        if (firstWord(tile, w) + i == shift.word) runs[run][i] -= shiftedTwo(shift);
+      }
+    }
+  }
+}
+
+INLINE void absorbCarries(Run* runs, const ulong* incoming, uint tile, Modulus modulus) {
+  FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus, runPhase(modulus, firstWord(tile, w)));
+}
+
+// The second half.
+INLINE void transformTile(Run* runs, global Complex* data, uint tile, local Slot* slots, Table tables) {
+  Complex v[COLUMN_POINTS];
+  FOR_EACH_RUN {
+    const double ofRow = rowWeight(tables + WEIGHTS, w);
+    UNROLL for (uint column = 0; column < TILE; ++column) {
+      const double2 ofColumn = columnWeights(tables + WEIGHTS, tile * TILE + column);
+      *pointOfRun(v, round, digit, column) = (Complex)(runs[run][2 * column] * weight(ofRow, ofColumn.x),
+                                                       runs[run][2 * column + 1] * weight(ofRow, ofColumn.y));
+    }
+  }
+  transformFirstStage(v, COLUMN_FIRST, FORWARD);
+  COLUMN_STEPS(STEP_FORWARD)
+  moveTile(v, data, tile, true);
+}
+
+// `awaitedTag` differs from `tag` only to inject a stall.
+INLINE void carryTile(global Complex* data, global volatile ulong* carries, global volatile Status* status,
+                      uint tile, Modulus modulus, Shift shift, uint tag, uint awaitedTag, uint* error,
+                      local Slot* slots, Table tables) {
+  Run runs[RUNS];
+  roundTile(runs, data, carries, tile, modulus, shift, tag, error, slots, tables);
+  letGroupCatchUp();
+  ulong incoming[RUNS];
+  bool arrived;
+  uint polls = 0;
+  do {
+    arrived = true;
+    FOR_EACH_RUN incoming[run] = pollCarry(carries + incomingCarry(tile, w));
+    FOR_EACH_RUN arrived &= hasTag(incoming[run], awaitedTag);
+  } while (!SKIP_WAIT && !arrived && keepWaiting(++polls, status));
+  absorbCarries(runs, incoming, tile, modulus);
+  transformTile(runs, data, tile, slots, tables);
+}
+
+INLINE void moveRun(double* run, global int* words, bool toMemory) {
+  UNROLL for (uint i = 0; i < RUN_WORDS; i += 4) {
+    global int4* stored = (global int4*)(words + i);
+    if (toMemory) {
+      *stored = (int4)((int)run[i], (int)run[i + 1], (int)run[i + 2], (int)run[i + 3]);
+    } else {
+      const int4 loaded = *stored;
+      run[i] = loaded.x;
+      run[i + 1] = loaded.y;
+      run[i + 2] = loaded.z;
+      run[i + 3] = loaded.w;
+    }
+  }
+}
+
+#ifdef WITH_carryColumns
+KERNEL(COLUMN_THREADS)
+carryColumns(global Complex* data, Table tables, global volatile ulong* carries, global volatile Status* status,
+             Modulus modulus, Shift shift, uint tag, uint awaitedTag) {
+  local Slot slots[COLUMN_SLOTS];
+  const uint known = ((global const Status*)status)->largestError;
+  uint error = 0;
+  carryTile(data, carries, status, get_group_id(0), modulus, shift, tag, awaitedTag, &error, slots, tables);
+  reportError(status, error, known);
+}
+#endif
+
+#ifdef WITH_columnsToWords
+KERNEL(COLUMN_THREADS)
+columnsToWords(global Complex* data, Table tables, global volatile ulong* carries, global volatile Status* status,
+               Modulus modulus, Shift shift, uint tag, global int* words) {
+  local Slot slots[COLUMN_SLOTS];
+  const uint tile = get_group_id(0), known = ((global const Status*)status)->largestError;
+  uint error = 0;
+  Run runs[RUNS];
+  roundTile(runs, data, carries, tile, modulus, shift, tag, &error, slots, tables);
+  FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), true);
+  reportError(status, error, known);
+}
+#endif
+
+// After columnsToWords, makes the words whole. A thread takes a run.
+#ifdef WITH_finishWords
+KERNEL(COLUMN_THREADS) finishWords(global int* words, global const ulong* carries, Modulus modulus) {
+  const uint tile = get_global_id(0) % TILE_COUNT, w = get_global_id(0) / TILE_COUNT;
+  if (w >= HEIGHT) return;
+  Run run;
+  moveRun(run, words + firstWord(tile, w), false);
+  absorbCarry(run, untagCarry(carries[incomingCarry(tile, w)]), modulus, runPhase(modulus, firstWord(tile, w)));
+  moveRun(run, words + firstWord(tile, w), true);
+}
+#endif
+
+// With `unfinished`, it follows columnsToWords directly.
+#ifdef WITH_wordsToColumns
+KERNEL(COLUMN_THREADS)
+wordsToColumns(global Complex* data, Table tables, global const ulong* carries, Modulus modulus, uint unfinished,
+               global int* words) {
+  local Slot slots[COLUMN_SLOTS];
+  const uint tile = get_group_id(0);
+  Run runs[RUNS];
+  FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), false);
+  if (unfinished) {
+    ulong incoming[RUNS];
+    FOR_EACH_RUN incoming[run] = carries[incomingCarry(tile, w)];
+    absorbCarries(runs, incoming, tile, modulus);
+  }
+  transformTile(runs, data, tile, slots, tables);
+}
+#endif

@@ -1,0 +1,60 @@
+// Where the points are between the passes.
+//
+// Point j = column + WIDTH * w holds words 2j and 2j+1. The column pass transforms along w, of length
+// HEIGHT, to frequencies k. Since the words are real, squaring needs Z(k) together with the conjugate
+// of Z(-k). Both then go through the very same transform along the row, so they are stored as the
+// two sides of one row, point by point:
+//
+//     data[panel][row][column within the panel][side]
+//
+// The last column stage makes that so. Its threads come in pairs: side 0 takes the block of
+// frequencies K + blocks * digit, and side 1 the conjugates of block -K with the twist of K. Pair q
+// fills the rows digit * MIRROR_PAIRS + q.
+//
+// Blocks 0 and blocks/2 are their own mirror images. They share pair 0, so in its rows the partner of
+// a side is the same side of another row, or that side itself. A side that is its own partner is
+// processed twice, and its second copy kept in one spare row.
+
+#define SPARE_ROW (HEIGHT / 2)
+#define ROW_COUNT (HEIGHT / 2 + 1)
+#define MIRROR_PAIRS (HEIGHT / 2 / MIRROR_RADIX)
+#define TILE_COUNT (WIDTH / TILE)
+#define SEGMENT (WIDTH / MIDDLE)
+
+// Offsets of two columns may be added if one of them is a multiple of PANEL.
+INLINE uint columnOffset(uint column) {
+  return PANEL == WIDTH ? 2 * column : 2 * (column / PANEL * ROW_COUNT * PANEL + column % PANEL);
+}
+
+INLINE uint rowOffset(uint row, uint side) { return 2 * PANEL * row + side; }
+
+// One of the two lines that are transformed together.
+typedef struct {
+  uint source;  // the offset at which the column pass leaves it
+  uint home;    // where it may be stored
+  bool conjugated;
+} Line;
+
+INLINE Line findLine(uint row, uint line) {
+  if (row % MIRROR_PAIRS != 0) return (Line){rowOffset(row, line), rowOffset(row, line), false};
+  // MIRROR_RADIX + 1 such rows share out what pair 0 stored: first its side 0, then its side 1.
+  const uint index = row / MIRROR_PAIRS, side = index > MIRROR_RADIX / 2;
+  const uint digit = index - side * (MIRROR_RADIX / 2 + 1);
+  const uint partner = (MIRROR_RADIX - side - digit) % MIRROR_RADIX;
+  const bool conjugated = line != side;
+  const uint source = rowOffset((conjugated ? partner : digit) * MIRROR_PAIRS, side);
+  return (Line){source, line == 1 && partner == digit ? rowOffset(SPARE_ROW, index != 0) : source, conjugated};
+}
+
+// `count` points of a line, `stride` columns apart.
+INLINE void loadLine(Complex* v, global const Complex* first, uint count, uint stride, bool conjugated) {
+  UNROLL for (uint i = 0; i < count; ++i) {
+    v[i] = conjugateIf(loadStreaming(first + columnOffset(i * stride), RESIDENT), conjugated);
+  }
+}
+
+INLINE void storeLine(const Complex* v, global Complex* first, uint count, uint stride, bool conjugated) {
+  UNROLL for (uint i = 0; i < count; ++i) {
+    storeStreaming(first + columnOffset(i * stride), conjugateIf(v[i], conjugated));
+  }
+}

@@ -1,0 +1,135 @@
+// The transform of a few lines by one group, in stages, with local memory between the stages.
+//
+// A position in a line is written in the stages' radices, the first stage's digit highest:
+//
+//     position = (block * radix + digit) * stride + low
+//
+// A stage transforms along its digit, in place. Going forward, from natural to digit-reversed order,
+// its twist depends on `block`; going back, on `low`. A task is one butterfly on one line, or on all
+// the lines where the next step needs them together. A thread takes one task a round, and holds point
+// `digit` of its line `held` in v[(round * heldLines + held) * radix + digit].
+
+typedef struct {
+  uint threads, lines;
+  uint pitch;     // between lines in local memory
+  uint padEvery;  // one slot is skipped after this many positions, against bank conflicts; 0 for none
+  uint radix, blocks, stride;
+  uint heldLines;  // 1, or all
+  uint mirrored;   // whether it is the columns' last stage; see layout.cl
+  uint twiddleCount, forwardTable, inverseTable, blockTable;
+} Stage;
+
+typedef struct {
+  uint line, block, low;
+  uint twist;  // index into the forward table
+} Task;
+
+// With HALVES, the real and imaginary parts pass through local memory in turn.
+#if HALVES
+typedef double Slot;
+#else
+typedef Complex Slot;
+#endif
+
+INLINE uint taskCount(Stage stage) { return stage.blocks * stage.stride * stage.lines / stage.heldLines; }
+INLINE uint roundCount(Stage stage) { return (taskCount(stage) + stage.threads - 1) / stage.threads; }
+INLINE uint taskIndex(Stage stage, uint round) { return threadIndex() + round * stage.threads; }
+INLINE uint firstPoint(Stage stage, uint round) { return round * stage.heldLines * stage.radix; }
+
+INLINE bool hasTask(Stage stage, uint round) {
+  return (round + 1) * stage.threads <= taskCount(stage) || taskIndex(stage, round) < taskCount(stage);
+}
+
+#define FOR_EACH_ROUND(stage) \
+  UNROLL for (uint round = 0; round < roundCount(stage); ++round) if (hasTask(stage, round))
+
+INLINE Task findTask(Stage stage, uint round, Table tables) {
+  const uint index = taskIndex(stage, round);
+  if (stage.mirrored) {
+    const uint twist = index / (2 * stage.lines) * 2 + index % 2;
+    return (Task){index / 2 % stage.lines, ((global const uint*)(tables + stage.blockTable))[twist], 0, twist};
+  }
+  const uint spread = stage.lines / stage.heldLines, butterfly = index / spread;
+  const uint block = stage.blocks == 1 ? 0 : butterfly / stage.stride;
+  return (Task){index % spread, block, butterfly - block * stage.stride, block};
+}
+
+INLINE uint padded(Stage stage, uint position) {
+  return stage.padEvery == 0 ? position : position + position / stage.padEvery;
+}
+
+// Moves one part of the thread's points (0 real, 1 imaginary, or both without HALVES) to or from
+// local memory. A stage writes the slots that it read, so one barrier an exchange is enough.
+INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables, uint part, bool toLocal) {
+  FOR_EACH_ROUND(stage) {
+    const Task task = findTask(stage, round, tables);
+    local Slot* first = slots + task.line * stage.pitch +
+                        task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
+    UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
+      local Slot* slot = first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
+      Complex* point = v + firstPoint(stage, round) + i;
+#if HALVES
+      if (toLocal) *slot = part == 0 ? (*point).x : (*point).y;
+      if (!toLocal && part == 0) (*point).x = *slot;
+      if (!toLocal && part == 1) (*point).y = *slot;
+#else
+      if (toLocal) *slot = *point;
+      if (!toLocal) *point = *slot;
+#endif
+    }
+  }
+}
+
+INLINE void transformHeldLines(Complex* v, Stage stage, bool twisted, const Twiddle* twiddles, int direction) {
+  UNROLL for (uint held = 0; held < stage.heldLines; ++held) {
+    transformPoints(v + held * stage.radix, stage.radix, twisted, twiddles, direction);
+  }
+}
+
+// The stage with which a transform starts has no twist.
+INLINE void transformFirstStage(Complex* v, Stage stage, int direction) {
+  FOR_EACH_ROUND(stage) transformHeldLines(v + firstPoint(stage, round), stage, false, 0, direction);
+}
+
+// Threads on the mirror side work on conjugates.
+INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
+  if (!stage.mirrored) return;
+  const bool mirrorSide = threadIndex() % 2;
+  UNROLL for (uint i = 0; i < firstPoint(stage, roundCount(stage)); ++i) v[i] = conjugateIf(v[i], mirrorSide);
+}
+
+INLINE void loadStageTwiddles(Twiddle* twiddles, Stage stage, uint round, Table tables, int direction) {
+  const Task task = findTask(stage, round, tables);
+  if (direction == FORWARD) {
+    loadTwiddles(twiddles, stage.twiddleCount, tables + stage.forwardTable + task.twist, stage.blocks);
+  } else {
+    loadTwiddles(twiddles, stage.twiddleCount, tables + stage.inverseTable + task.low, stage.stride);
+  }
+}
+
+// Hands the points from one stage to its neighbour, and does that stage.
+INLINE void advance(Complex* v, Stage from, Stage to, bool within32, local Slot* slots, Table tables,
+                    int direction) {
+  conjugateMirrorSide(v, from);
+  movePoints(v, from, slots, tables, 0, true);
+  // The registers are free now, and the barrier hides the loads.
+  Twiddle twiddles[LARGEST_RADIX];
+  if (!LATE_TWIDDLES && hasTask(to, 0)) loadStageTwiddles(twiddles, to, 0, tables, direction);
+  synchronize(within32);
+  movePoints(v, to, slots, tables, 0, false);
+#if HALVES
+  synchronize(within32);
+  movePoints(v, from, slots, tables, 1, true);
+  synchronize(within32);
+  movePoints(v, to, slots, tables, 1, false);
+#endif
+  conjugateMirrorSide(v, to);
+  FOR_EACH_ROUND(to) {
+    if (LATE_TWIDDLES || round > 0) loadStageTwiddles(twiddles, to, round, tables, direction);
+    transformHeldLines(v + firstPoint(to, round), to, true, twiddles, direction);
+  }
+}
+
+// For the preamble's lists of steps, in a function that has `v`, `slots` and `tables`.
+#define STEP_FORWARD(from, to, within32) advance(v, from, to, within32, slots, tables, FORWARD);
+#define STEP_BACK(from, to, within32) advance(v, from, to, within32, slots, tables, INVERSE);

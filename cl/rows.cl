@@ -1,0 +1,126 @@
+// The row pass: the two lines of a frequency k are twisted by root(k * column, points), transformed,
+// multiplied point by point, and taken back. With a middle pass, a group takes one segment of a row.
+
+#define ROW_GROUPS (ROW_COUNT * MIDDLE)
+
+// A group's own table: the first stage's twiddles; for each digit and each `low` of that stage the
+// twist (the former inverted and divided by the number of points); and -root(k, points) / 4.
+#define DIGIT_TWISTS (ROW_FIRST.twiddleCount)
+#define LOW_TWISTS (DIGIT_TWISTS + ROW_FIRST.radix)
+#define PAIR_TWIST (LOW_TWISTS + ROW_FIRST.stride)
+
+INLINE Table groupTable(Table tables, uint group) { return tables + ROW_TABLES + group * (PAIR_TWIST + 1); }
+
+INLINE uint segmentOffset(uint group) { return columnOffset(group % MIDDLE * SEGMENT); }
+
+INLINE void prefetchRow(global const Complex* data, uint group) {
+  const uint panel = threadIndex(), columns = PANEL < SEGMENT ? PANEL : SEGMENT;
+  if (group < ROW_GROUPS && panel < SEGMENT / columns) {
+    prefetchPoints(data + rowOffset(group / MIDDLE, 0) + segmentOffset(group) + columnOffset(panel * PANEL),
+                   2 * columns);
+  }
+}
+
+INLINE void rowsForward(Complex* v, global const Complex* data, uint group, local Slot* slots, Table tables) {
+  const Stage stage = ROW_FIRST;
+  Table table = groupTable(tables, group);
+  FOR_EACH_ROUND(stage) {
+    const Task task = findTask(stage, round, tables);
+    const Line line = findLine(group / MIDDLE, task.line);
+    loadLine(v + firstPoint(stage, round),
+             data + (MIDDLE > 1 ? line.home : line.source) + segmentOffset(group) + columnOffset(task.low),
+             stage.radix, stage.stride, line.conjugated);
+  }
+  if (ROW_PREFETCH) prefetchRow(data, group + ROW_PREFETCH);
+  FOR_EACH_ROUND(stage) {
+    Complex* points = v + firstPoint(stage, round);
+    const Complex twist = table[LOW_TWISTS + findTask(stage, round, tables).low];
+    Twiddle twiddles[LARGEST_RADIX];
+    loadTwiddles(twiddles, stage.twiddleCount, table, 1);
+    UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = multiply(points[i], twist);
+    transformPoints(points, stage.radix, true, twiddles, FORWARD);
+  }
+  ROW_STEPS(STEP_FORWARD)
+}
+
+INLINE void rowsBack(Complex* v, global Complex* data, uint group, local Slot* slots, Table tables) {
+  transformFirstStage(v, ROW_LAST, INVERSE);
+  ROW_STEPS_BACK(STEP_BACK)
+  const Stage stage = ROW_FIRST;
+  Table table = groupTable(tables, group);
+  FOR_EACH_ROUND(stage) {
+    Complex* points = v + firstPoint(stage, round);
+    const Task task = findTask(stage, round, tables);
+    const Complex twist = conjugate(table[LOW_TWISTS + task.low]);
+    UNROLL for (uint i = 0; i < stage.radix; ++i) {
+      points[i] = multiply(multiply(points[i], table[DIGIT_TWISTS + i]), twist);
+    }
+    const Line line = findLine(group / MIDDLE, task.line);
+    storeLine(points, data + line.home + segmentOffset(group) + columnOffset(task.low), stage.radix,
+              stage.stride, line.conjugated);
+  }
+}
+
+// With E and O the transforms of the even and odd words at the root z, the lines hold a = E + iO and
+// b = E - iO. The product of two such numbers is (a a' + e, b b' + e), e = -(1 + z)/4 (a - b)(a' - b').
+INLINE void multiplyLines(Complex* v, const Complex* factor, uint group, Table tables) {
+  const Stage stage = ROW_LAST;
+  FOR_EACH_ROUND(stage) {
+    const Complex root = multiply(groupTable(tables, group)[PAIR_TWIST],
+                                  tables[PAIR_ROOTS + findTask(stage, round, tables).block]);
+    UNROLL for (uint digit = 0; digit < stage.radix; ++digit) {
+      const uint a = firstPoint(stage, round) + digit, b = a + stage.radix;
+      Complex weight = timesUnitRoot(root, digit, stage.radix);
+      weight.x -= 0.25;
+      const Complex extra = multiply(multiply(subtract(v[a], v[b]), subtract(factor[a], factor[b])), weight);
+      v[a] = multiplyAdd(v[a], factor[a], extra);
+      v[b] = multiplyAdd(v[b], factor[b], extra);
+    }
+  }
+}
+
+INLINE void squareRow(global Complex* data, uint group, local Slot* slots, Table tables) {
+  Complex v[ROW_POINTS];
+  rowsForward(v, data, group, slots, tables);
+  multiplyLines(v, v, group, tables);
+  rowsBack(v, data, group, slots, tables);
+}
+
+// A transformed factor is kept as its threads hold it: spectrum[group][point][task].
+INLINE void moveSpectrum(Complex* v, global Complex* spectrum, uint group, bool toSpectrum) {
+  const Stage stage = ROW_LAST;
+  FOR_EACH_ROUND(stage) {
+    UNROLL for (uint i = 0; i < 2 * stage.radix; ++i) {
+      global Complex* kept = spectrum + (group * 2 * stage.radix + i) * stage.blocks + taskIndex(stage, round);
+      if (toSpectrum) storeStreaming(kept, v[firstPoint(stage, round) + i]);
+      if (!toSpectrum) v[firstPoint(stage, round) + i] = loadStreaming(kept, false);
+    }
+  }
+}
+
+#ifdef WITH_squareRows
+KERNEL(ROW_THREADS) squareRows(global Complex* data, Table tables) {
+  local Slot slots[ROW_SLOTS];
+  squareRow(data, get_group_id(0), slots, tables);
+}
+#endif
+
+#ifdef WITH_transformRows
+KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Complex* spectrum) {
+  local Slot slots[ROW_SLOTS];
+  Complex v[ROW_POINTS];
+  rowsForward(v, data, get_group_id(0), slots, tables);
+  moveSpectrum(v, spectrum, get_group_id(0), true);
+}
+#endif
+
+#ifdef WITH_multiplyRows
+KERNEL(ROW_THREADS) multiplyRows(global Complex* data, Table tables, global Complex* spectrum) {
+  local Slot slots[ROW_SLOTS];
+  Complex v[ROW_POINTS], factor[ROW_POINTS];
+  rowsForward(v, data, get_group_id(0), slots, tables);
+  moveSpectrum(factor, spectrum, get_group_id(0), false);
+  multiplyLines(v, factor, get_group_id(0), tables);
+  rowsBack(v, data, get_group_id(0), slots, tables);
+}
+#endif

@@ -1,0 +1,136 @@
+// Everything that depends on a vendor, each piece beside its plain OpenCL twin.
+// PTX is NVIDIA's compute capability (90 for 9.0) where its inline assembly may be used, else 0.
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+// The rounding error is budgeted operation by operation, so every multiply-add is written out.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+// NVIDIA's compiler ignores a register limit on a kernel that states its group size.
+#if PTX
+#define KERNEL(threads) kernel void
+#else
+#define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#endif
+
+INLINE double multiplyAddReal(double a, double b, double c) { return fma(a, b, c); }
+
+INLINE uint lowHalf(double x) { return as_uint2(x).x; }
+INLINE uint highHalf(double x) { return as_uint2(x).y; }
+INLINE double fromHalves(uint high, uint low) { return as_double((uint2)(low, high)); }
+
+// Opaque to the compiler, which would otherwise keep addresses and twiddles from one half of a
+// kernel for the other, in registers that the data needs.
+INLINE uint threadIndex() {
+#if PTX
+  uint index;
+  __asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+#else
+  return get_local_id(0);
+#endif
+}
+
+// Orders local memory between the threads of a group, or only within each run of 32 if that suffices.
+INLINE void synchronize(bool within32) {
+#if PTX
+  if (within32) {
+    __asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+    return;
+  }
+#endif
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Before a thread waits for a store that may be its own group's. Other devices may run the threads
+// of a group one after another between barriers; NVIDIA promises progress to each since Volta.
+INLINE void letGroupCatchUp() {
+#if !PTX
+  barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
+// The data is touched once a pass, so it bypasses the first cache, which then keeps the twiddles.
+// `coherent` also sees what other groups stored during this launch.
+INLINE double2 loadStreaming(global const double2* address, bool coherent) {
+#if SKIP_MEMORY
+  return (double2)(fromHalves(0x3ff00000, (uint)(size_t)address), fromHalves(0x3ff00001, 3 * (uint)(size_t)address));
+#elif PTX
+  double x, y;
+  if (coherent) {
+    __asm volatile("ld.relaxed.gpu.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];"
+                   : "=d"(x), "=d"(y)
+                   : "l"(address));
+  } else {
+    __asm volatile("ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];" : "=d"(x), "=d"(y) : "l"(address));
+  }
+  return (double2)(x, y);
+#else
+  return coherent ? *(global const volatile double2*)address : *address;
+#endif
+}
+
+INLINE void storeStreaming(global double2* address, double2 value) {
+#if SKIP_MEMORY
+  if (lowHalf(value.x) == 0x12345) *address = value;
+#elif PTX
+  __asm volatile("st.global.L1::no_allocate.v2.f64 [%0], {%1, %2};" ::"l"(address), "d"(value.x), "d"(value.y)
+                 : "memory");
+#else
+  *address = value;
+#endif
+}
+
+// A hint to fetch `count` points into the last cache.
+INLINE void prefetchPoints(global const double2* address, uint count) {
+#if PTX >= 90
+  __asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(count * 16));
+#else
+  prefetch((global const uint4*)address, count);
+#endif
+}
+
+// Adds one to a counter once the group's earlier stores can be seen by the whole device.
+INLINE void incrementAfterStores(global volatile uint* counter) {
+#if PTX
+  __asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+#else
+  mem_fence(CLK_GLOBAL_MEM_FENCE);
+  atomic_inc(counter);
+#endif
+}
+
+// Reads of what another group is about to store, and such a store.
+INLINE uint pollCounter(global volatile uint* address) {
+#if PTX
+  uint value;
+#if ACQUIRE
+  __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
+#else
+  __asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
+#endif
+  return value;
+#else
+  return *address;
+#endif
+}
+
+INLINE ulong pollCarry(global volatile ulong* address) {
+#if PTX
+  ulong value;
+  __asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address));
+  return value;
+#else
+  return *address;
+#endif
+}
+
+INLINE void postCarry(global volatile ulong* address, ulong value) {
+#if PTX
+  __asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(value));
+#else
+  *address = value;
+#endif
+}
