@@ -25,7 +25,7 @@ class Residue {
   // Little-endian bytes of any length, reduced.
   static Residue fromBytes(u32 exponent, std::span<const u8> bytes);
 
-  static constexpr u32 byteCount(u32 exponent) { return exponent / 8 + (exponent % 8 != 0 ? 1 : 0); }
+  static constexpr u32 byteCount(u32 exponent) { return divideUp(exponent, 8); }
 
   u32 exponent() const { return exponent_; }
   const mpz_class& value() const { return value_; }

@@ -46,6 +46,8 @@ u32 largestExponent(u32 length) { return static_cast<u32>(length * largestBitsPe
 
 u32 smallestExponent(u32 length) { return length * leastBitsPerWord; }
 
+u32 shortestLengthFor(u32 exponent) { return *std::ranges::lower_bound(fftLengths(), exponent, {}, largestExponent); }
+
 u32 largestSupportedExponent() { return largestExponent(longestLength); }
 
 void requireUsable(u32 exponent, u32 length) {

@@ -19,6 +19,8 @@ std::span<const u32> fftLengths();
 u32 largestExponent(u32 length);
 // Below this the words are so short that carries would not die out.
 u32 smallestExponent(u32 length);
+// The shortest length whose limit is not below the exponent, which must be supported.
+u32 shortestLengthFor(u32 exponent);
 // The limit of the longest length.
 u32 largestSupportedExponent();
 

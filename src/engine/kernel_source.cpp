@@ -1,0 +1,97 @@
+#include "engine/kernel_source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/butterfly.h"
+#include "engine/words.h"
+
+namespace gpuowl {
+
+namespace {
+
+// Whether each run of 32 threads hands its points only to itself between two stages.
+bool staysWithin32(const Pass& pass, const Stage& earlier, const Stage& later) {
+  const u32 tasksPerBlock = earlier.tasks / earlier.blocks;
+  return !later.mirrored && earlier.tasks == later.tasks && 32 % tasksPerBlock == 0 && pass.threads % 32 == 0;
+}
+
+std::string passDefinitions(std::string_view name, const Pass& pass, const std::vector<Tables::OfStage>& tables,
+                            bool halves) {
+  const std::vector<Stage> stages = pass.stages();
+  std::string text;
+  std::string steps;
+  std::string stepsBack;
+  for (size_t index = 0; index < stages.size(); ++index) {
+    const Stage& stage = stages[index];
+    text += fmt::format("#define {}_{} ((Stage){{{}, {}, {}, {}, {}, {}, {}, {}, {:d}, {}, {}, {}, {}}})\n", name, index,
+                        pass.threads, pass.lines, pass.pitch(halves), pass.padEvery(), stage.radix, stage.blocks,
+                        stage.stride, stage.heldLines, stage.mirrored, twiddleTerms(stage.radix).size(),
+                        tables[index].forward, tables[index].inverse, tables[index].blocks);
+    if (index == 0) continue;
+    const bool within32 = staysWithin32(pass, stages[index - 1], stage);
+    steps += fmt::format(" X({0}_{1}, {0}_{2}, {3})", name, index - 1, index, within32);
+    stepsBack.insert(0, fmt::format(" X({0}_{1}, {0}_{2}, {3})", name, index, index - 1, within32));
+  }
+  return text + fmt::format(
+                    "#define {0}_FIRST {0}_0\n#define {0}_LAST {0}_{1}\n#define {0}_STEPS(X){2}\n"
+                    "#define {0}_STEPS_BACK(X){3}\n#define {0}_THREADS {4}\n#define {0}_POINTS {5}\n"
+                    "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n",
+                    name, stages.size() - 1, steps, stepsBack, pass.threads, pass.pointsPerThread(),
+                    pass.lines * pass.pitch(halves), pass.prefetch);
+}
+
+// Every root whose denominator is at most `largest`, as unitRoot() in cl/butterfly.cl indexes them.
+std::string unitRootList(u32 largest) {
+  std::string text;
+  for (u32 denominator = 1; denominator <= largest; ++denominator) {
+    const UnitRoots roots(denominator);
+    const double firstSine = denominator > 2 ? roots.cosineSine(1).y : 1;
+    for (u32 numerator = 0; numerator < denominator; ++numerator) {
+      const Pair twiddle = roots.cosineTangent(numerator);
+      text += fmt::format("(double4)({:a}, {:a}, {:a}, {:a}), ", twiddle.x, twiddle.y, roots.cosineSine(numerator).y,
+                          roots.cosineSine(numerator, firstSine).y);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent, const KernelTarget& target) {
+  const u32 largest = std::max({std::ranges::max(plan.columns.radices), std::ranges::max(plan.rows.radices), plan.middle});
+  std::string text = passDefinitions("COLUMN", plan.columns, tables.columnStages, plan.halves) +
+                     passDefinitions("ROW", plan.rows, tables.rowStages, plan.halves);
+  const auto define = [&](std::string_view name, const auto& value) { text += fmt::format("#define {} {}\n", name, value); };
+  define("PTX", target.ptx);
+  define("WORDS", plan.length());
+  define("HEIGHT", plan.height());
+  define("WIDTH", plan.width());
+  define("TILE", plan.columns.lines);
+  define("PANEL", plan.panel);
+  define("MIRROR_RADIX", plan.columns.radices.back());
+  define("MIDDLE", plan.middle);
+  define("MIDDLE_THREADS", plan.middleThreads());
+  define("MIDDLE_TWIDDLES", twiddleTerms(plan.middle).size());
+  define("HALVES", plan.halves ? 1 : 0);
+  define("RESIDENT", plan.launches == Launches::resident ? 1 : 0);
+  define("RESIDENT_GROUPS", plan.residentGroups(target.computeUnits));
+  define("CARRY_DEPTH", carryDepth(exponent, plan.length()));
+  define("PAIR_ROOTS", tables.pairRoots);
+  define("WEIGHTS", tables.weights);
+  define("INVERSE_WEIGHTS", tables.inverseWeights);
+  define("MIDDLE_TABLES", tables.middleTables);
+  define("ROW_TABLES", tables.rowTables);
+  define("LARGEST_RADIX", largest);
+  define("UNIT_ROOTS", unitRootList(largest));
+  text += "#ifndef LATE_TWIDDLES\n#define LATE_TWIDDLES 0\n#endif\n#ifndef SKIP_WAIT\n#define SKIP_WAIT 0\n#endif\n";
+  return text;
+}
+
+std::vector<std::string> kernelFiles() {
+  return {"cl/vendor.cl", "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",    "cl/layout.cl", "cl/rows.cl",
+          "cl/middle.cl", "cl/words.cl",   "cl/waiting.cl",   "cl/columns.cl", "cl/resident.cl"};
+}
+
+}  // namespace gpuowl

@@ -1,0 +1,41 @@
+// Engines on an OpenCL device: picks the plan, and probes whatever goes past the device's stated limits.
+#pragma once
+
+#include <atomic>
+
+#include "base/log.h"
+#include "engine/engine.h"
+#include "engine/fft_engine.h"
+#include "engine/planner.h"
+
+namespace gpuowl {
+
+struct BackendOptions {
+  std::string compilerOptions;
+  bool timeKernels = false;
+};
+
+class OpenClBackend : public Backend {
+ public:
+  OpenClBackend(Device device, BackendOptions options, Log log);
+
+  std::unique_ptr<Engine> create(u32 exponent, EngineChoice choice) override;
+  std::optional<u32> longerLength(u32 exponent, u32 length) const override;
+
+  const Device& device() const { return device_; }
+  Limits limits(bool legacy) const;
+  KernelTarget target(bool legacy) const;
+  // The plan that create() tries first.
+  Plan plan(u32 exponent, EngineChoice choice) const;
+
+ private:
+  std::unique_ptr<Engine> createFor(const Plan& plan, u32 exponent, bool legacy) const;
+  bool passesStatedLimits(const Plan& plan) const;
+
+  Device device_;
+  BackendOptions options_;
+  Log log_;
+  std::atomic<bool> probeFailed_ = false;
+};
+
+}  // namespace gpuowl

@@ -1,0 +1,125 @@
+#include "engine/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <sstream>
+
+#include "engine/butterfly.h"
+
+namespace gpuowl {
+
+namespace {
+
+constexpr std::array launchNames{"separate", "fused", "resident"};
+
+std::string passText(const Pass& pass) {
+  const std::string tile = pass.kind == Pass::Kind::columns ? fmt::format(" tile {}", pass.lines) : "";
+  return fmt::format("{}{} threads {}x{} ahead {}", fmt::join(pass.radices, "."), tile, pass.threads,
+                     pass.groupsPerUnit, pass.prefetch);
+}
+
+void readPass(std::istream& input, Pass& pass) {
+  std::string label;
+  char separator = 0;
+  input >> label;
+  do {
+    input >> pass.radices.emplace_back();
+  } while (input.get() == '.');
+  if (pass.kind == Pass::Kind::columns) input >> label >> pass.lines;
+  input >> label >> pass.threads >> separator >> pass.groupsPerUnit >> label >> pass.prefetch >> separator;
+}
+
+bool isLegalPass(const Pass& pass) {
+  return pass.radices.size() >= 2 && pass.radices.size() <= 4 && std::ranges::all_of(pass.radices, isRadix) &&
+         pass.length() <= 8192 && pass.threads >= 2 && pass.threads % 2 == 0 && pass.threads <= 1024 &&
+         pass.groupsPerUnit >= 1 && pass.groupsPerUnit <= 32;
+}
+
+}  // namespace
+
+u32 Pass::length() const { return std::reduce(radices.begin(), radices.end(), 1U, std::multiplies()); }
+
+std::vector<Stage> Pass::stages() const {
+  std::vector<Stage> result;
+  const u32 total = length();
+  u32 blocks = 1;
+  for (const u32 radix : radices) {
+    const u32 stride = total / blocks / radix;
+    // The carry needs a tile's columns together, and the squaring both lines of a row.
+    const u32 held = (kind == Kind::columns ? blocks : stride) == 1 ? lines : 1;
+    result.push_back({radix, blocks, stride, held, total / radix * lines / held, kind == Kind::columns && stride == 1});
+    blocks *= radix;
+  }
+  return result;
+}
+
+u32 Pass::pointsPerThread() const {
+  u32 most = 0;
+  for (const Stage& stage : stages()) {
+    most = std::max(most, divideUp(stage.tasks, threads) * stage.heldLines * stage.radix);
+  }
+  return most;
+}
+
+u32 Pass::registerLimit() const {
+  const u32 warpsPerBank = divideUp(divideUp(threads, 32) * groupsPerUnit, 4);
+  return std::min(512 / warpsPerBank / 8 * 8, 255U);
+}
+
+// The last stage's threads are a radix apart, which must be odd to spread them over the banks.
+u32 Pass::padEvery() const { return radices.back() % 2 == 0 ? radices.back() : 0; }
+
+// Neighbouring threads take the same position in each line, so the lines start evenly spread over
+// the 128 bytes of the banks.
+u32 Pass::pitch(bool halves) const {
+  const u32 banks = halves ? 16 : 8;
+  const u32 slots = length() + (padEvery() == 0 ? 0 : length() / padEvery());
+  return divideUp(slots, banks) * banks + banks / lines;
+}
+
+u32 Plan::middleThreads() const { return std::gcd(2 * rows.length(), 128U); }
+
+u32 Plan::residentGroups(u32 computeUnits) const {
+  return std::min(computeUnits * columns.groupsPerUnit, std::max(tiles(), rowGroups()));
+}
+
+u32 Plan::localBytes() const { return std::max(columns.localBytes(halves), rows.localBytes(halves)); }
+
+bool Plan::isLegal() const {
+  if (!isLegalPass(columns) || !isLegalPass(rows) || (middle != 1 && !isRadix(middle))) return false;
+  const u32 tile = columns.lines;
+  if ((tile != 2 && tile != 4 && tile != 8) || rows.lines != 2) return false;
+  // The top digit of the last stage's blocks tells a block from its mirror image.
+  if (columns.radices.end()[-2] % 2 != 0) return false;
+  if (panel == 0 || panel % tile != 0) return false;
+  if (panel != width() && rows.stages().front().stride % panel != 0) return false;
+  return launches != Launches::resident ||
+         (middle == 1 && rows.threads == columns.threads && rows.groupsPerUnit == columns.groupsPerUnit);
+}
+
+std::string Plan::text() const {
+  return fmt::format("columns {}, middle {}, rows {}, panel {}, {} {}", passText(columns), middle, passText(rows),
+                     panel, halves ? "halves" : "whole", launchNames.at(static_cast<size_t>(launches)));
+}
+
+std::optional<Plan> Plan::parse(std::string_view text) {
+  Plan plan;
+  std::istringstream input{std::string(text)};
+  std::string label;
+  std::string exchange;
+  std::string launch;
+  char comma = 0;
+  readPass(input, plan.columns);
+  input >> label >> plan.middle >> comma;
+  readPass(input, plan.rows);
+  input >> label >> plan.panel >> comma >> exchange >> launch;
+  plan.halves = exchange == "halves";
+  plan.launches = static_cast<Launches>((std::ranges::find(launchNames, launch) - launchNames.begin()) % 3);
+  if (!plan.isLegal() || plan.text() != text) return std::nullopt;
+  return plan;
+}
+
+}  // namespace gpuowl

@@ -1,0 +1,191 @@
+#include "engine/planner.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "engine/butterfly.h"
+
+namespace gpuowl {
+
+namespace {
+
+constexpr u32 mostGroupPoints = 12288;  // three quarters of a unit's registers
+constexpr u32 mostThreadPoints = 32;
+constexpr u32 reservedLocalBytes = 1024;  // NVIDIA's, for each group
+constexpr size_t passesKeptPerShape = 6;
+
+// Beside the butterflies: weights and carries in the columns, twists and the product in the rows.
+double pointOperations(const Pass& pass) { return pass.kind == Pass::Kind::columns ? 20 + 6.0 / pass.lines : 23; }
+
+// Both ways, for one task. A column pass starts and ends untwisted; a row pass only starts its way back so.
+double taskOperations(const Pass& pass, const Stage& stage) {
+  const bool plainOnce = stage.stride == 1 || (stage.blocks == 1 && pass.kind == Pass::Kind::columns);
+  return stage.heldLines * (operationCount(stage.radix, true) + operationCount(stage.radix, !plainOnce));
+}
+
+u32 registersNeeded(const Pass& pass) {
+  size_t twiddles = 0;
+  for (const u32 radix : pass.radices) twiddles = std::max(twiddles, twiddleTerms(radix).size());
+  return 4 * pass.pointsPerThread() + 2 * static_cast<u32>(twiddles) + 28;
+}
+
+// Clock cycles of a pass over `groups` groups, with weights fitted to an H100.
+double estimatedCycles(const Pass& pass, u32 groups, bool halves, const Limits& limits) {
+  const std::vector<Stage> stages = pass.stages();
+  const double points = pass.lines * pass.length();
+  const bool columns = pass.kind == Pass::Kind::columns;
+  double operations = points * pointOperations(pass);
+  double threadOperations = pass.pointsPerThread() * pointOperations(pass);
+  double loads = 0;
+  for (const Stage& stage : stages) {
+    operations += divideUp(stage.tasks, 32) * 32 * taskOperations(pass, stage);
+    threadOperations += divideUp(stage.tasks, pass.threads) * taskOperations(pass, stage);
+    loads += static_cast<double>(stage.tasks * twiddleTerms(stage.radix).size());
+  }
+  const auto exchanges = static_cast<double>(stages.size() - 1);
+  const double conflicts = pass.padEvery() % (columns ? 8 : 4) == 0 ? 1 : 1.3;
+  const double memory = columns ? 0.7 + 1.2 / pass.lines : 0.8;
+  const double groupCycles = operations / 64 + points * (0.3 * exchanges * conflicts + memory) + 0.1 * loads;
+  const double latency = 1200 + exchanges * (halves ? 500 : 250) + threadOperations;
+  const u32 perUnit = divideUp(groups, limits.computeUnits);
+  return perUnit * groupCycles * (0.75 + 0.25 / std::min(perUnit, pass.groupsPerUnit)) +
+         divideUp(perUnit, pass.groupsPerUnit) * latency;
+}
+
+// Every ordered way to write `length` as two to four radices.
+void listRadices(u32 length, std::vector<u32>& chosen, std::vector<std::vector<u32>>& lists) {
+  if (length == 1 && chosen.size() >= 2) lists.push_back(chosen);
+  for (u32 radix = 2; radix <= largestRadix && chosen.size() < 4; ++radix) {
+    if (length % radix != 0 || !isRadix(radix)) continue;
+    chosen.push_back(radix);
+    listRadices(length / radix, chosen, lists);
+    chosen.pop_back();
+  }
+}
+
+bool fitsUnit(const Pass& pass, bool halves, const Limits& limits) {
+  const u32 bytes = pass.localBytes(halves);
+  return pass.threads <= limits.largestGroup && bytes <= limits.localPerGroup &&
+         (pass.groupsPerUnit == 1 || pass.groupsPerUnit * (bytes + reservedLocalBytes) <= limits.localPerUnit);
+}
+
+struct RatedPass {
+  double cycles;
+  Pass pass;
+};
+
+// The best few passes of one shape, each with as many groups to a unit as it has room and work for.
+std::vector<RatedPass> bestPasses(Pass pass, u32 length, u32 groups, bool halves, const Limits& limits) {
+  std::vector<RatedPass> rated;
+  if (length * pass.lines > std::min(mostGroupPoints, limits.localPerGroup / (halves ? 8 : 16))) return rated;
+  std::vector<std::vector<u32>> lists;
+  std::vector<u32> chosen;
+  listRadices(length, chosen, lists);
+  for (std::vector<u32>& radices : lists) {
+    const bool columns = pass.kind == Pass::Kind::columns;
+    if (columns && radices.end()[-2] % 2 != 0) continue;
+    if ((columns ? radices.front() : radices.back()) * pass.lines > mostThreadPoints) continue;
+    pass.radices = std::move(radices);
+    std::set<u32> threadCounts;
+    for (const Stage& stage : pass.stages()) threadCounts.insert(divideUp(stage.tasks, 32) * 32);
+    for (const u32 threads : threadCounts) {
+      pass.threads = threads;
+      if (pass.pointsPerThread() > mostThreadPoints) continue;
+      const u32 registers = registersNeeded(pass);
+      pass.groupsPerUnit = std::min(divideUp(groups, limits.computeUnits), 16U);
+      while (pass.groupsPerUnit > 0 && (pass.registerLimit() < registers || !fitsUnit(pass, halves, limits))) {
+        --pass.groupsPerUnit;
+      }
+      if (pass.groupsPerUnit > 0) rated.push_back({estimatedCycles(pass, groups, halves, limits), pass});
+    }
+  }
+  std::ranges::stable_sort(rated, {}, &RatedPass::cycles);
+  rated.resize(std::min(rated.size(), passesKeptPerShape));
+  return rated;
+}
+
+// Both passes with the same groups, as one kernel needs them.
+Plan asResident(Plan plan) {
+  plan.launches = Launches::resident;
+  plan.rows.threads = plan.columns.threads = std::max(plan.rows.threads, plan.columns.threads);
+  plan.rows.groupsPerUnit = plan.columns.groupsPerUnit = std::min(plan.rows.groupsPerUnit, plan.columns.groupsPerUnit);
+  return plan;
+}
+
+double estimatedCycles(const Plan& plan, const Limits& limits) {
+  const double launch = plan.launches == Launches::resident ? 1500 : 5000;
+  const double middle = plan.middle == 1 ? 0 : 2 * (launch + 2.5 * plan.points() / limits.computeUnits);
+  return estimatedCycles(plan.columns, plan.tiles(), plan.halves, limits) +
+         estimatedCycles(plan.rows, plan.rowGroups(), plan.halves, limits) + 2 * launch + middle;
+}
+
+// Adds the plans for a matrix of that shape.
+void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 segment, bool halves, const Limits& limits) {
+  Plan plan;
+  plan.middle = middle;
+  plan.panel = middle * segment;
+  plan.halves = halves;
+  plan.launches = std::min(limits.launches, Launches::fused);
+  const std::vector<RatedPass> rows = bestPasses(plan.rows, segment, (height / 2 + 1) * middle, halves, limits);
+  for (const u32 tile : {2, 4, 8}) {
+    if (rows.empty() || segment % tile != 0) continue;
+    plan.columns.lines = tile;
+    for (const RatedPass& columns : bestPasses(plan.columns, height, plan.panel / tile, halves, limits)) {
+      for (const RatedPass& row : rows) {
+        plan.columns = columns.pass;
+        plan.rows = row.pass;
+        for (const Plan& form : {plan, asResident(plan)}) {
+          if (form.isLegal() && limits.allow(form)) plans.emplace(estimatedCycles(form, limits), form);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool Limits::allow(const Plan& plan) const {
+  if (plan.launches > launches || !fitsUnit(plan.columns, plan.halves, *this) || !fitsUnit(plan.rows, plan.halves, *this)) {
+    return false;
+  }
+  // Tile 0 has a resident group to itself.
+  return plan.launches != Launches::resident || plan.residentGroups(computeUnits) > 1 || plan.tiles() == 1;
+}
+
+std::vector<Plan> candidatePlans(u32 length, const Limits& limits, size_t count) {
+  const u32 points = length / 2;
+  std::multimap<double, Plan> plans;
+  // A third pass is never faster than two, and halves are wanted only where local memory is short.
+  for (const bool threePasses : {false, true}) {
+    for (u32 middle = threePasses ? 2 : 1; middle <= (threePasses ? largestRadix : 1); ++middle) {
+      if (points % middle != 0 || (threePasses && !isRadix(middle))) continue;
+      for (u32 height = 4; height <= mostGroupPoints / 2; height += 2) {
+        const u32 segment = points / middle / height;
+        if (segment * height * middle != points || segment > 16 * height || height > 16 * segment) continue;
+        addPlans(plans, height, middle, segment, false, limits);
+        if (limits.localPerGroup <= 64 << 10) addPlans(plans, height, middle, segment, true, limits);
+      }
+    }
+    if (!plans.empty()) break;
+  }
+  std::vector<Plan> best;
+  for (auto next = plans.begin(); next != plans.end() && best.size() < count; ++next) {
+    if (std::ranges::find(best, next->second) == best.end()) best.push_back(next->second);
+  }
+  return best;
+}
+
+double operationsPerIteration(const Plan& plan) {
+  double perPoint = 0;
+  for (const Pass* pass : {&plan.columns, &plan.rows}) {
+    perPoint += pointOperations(*pass);
+    for (const Stage& stage : pass->stages()) perPoint += taskOperations(*pass, stage) / stage.heldLines / stage.radix;
+  }
+  if (plan.middle > 1) {
+    perPoint += 4 + static_cast<double>(operationCount(plan.middle, true) + operationCount(plan.middle, false)) / plan.middle;
+  }
+  return perPoint * plan.points();
+}
+
+}  // namespace gpuowl

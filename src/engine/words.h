@@ -1,0 +1,20 @@
+// A residue as the balanced words of the transform: word j holds the bits from ceil(p j / length) on.
+#pragma once
+
+#include <span>
+
+#include "base/residue.h"
+
+namespace gpuowl {
+
+// Each word lies within half its range of 0, give or take 1.
+void toWords(const Residue& value, std::span<i32> words);
+// The words may be of any size.
+Residue fromWords(u32 exponent, std::span<const i32> words);
+
+// How often the kernels pass on the carry that enters a run. After the first word about
+// sqrt(length) / 6 is left, whatever the word size, and each further word divides that by its range.
+// At most 1400, it is small beside a word of 15 bits; three words suffice down to 6 bits.
+constexpr u32 carryDepth(u32 exponent, u32 length) { return exponent / length >= 15 ? 1 : 3; }
+
+}  // namespace gpuowl
