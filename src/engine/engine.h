@@ -62,6 +62,9 @@ class Engine {
   // The value as of this call. The device goes on with later calls while another thread fetches it.
   virtual std::future<Reading> read(Register source) = 0;
 
+  // For timing only, as it may keep a core busy: returns the moment that the device is done.
+  virtual void finish() {}
+
   // Spoils the next squaring.
   virtual void inject(Fault fault) = 0;
 };

@@ -42,8 +42,8 @@ class Staging {
 Reading interpret(const Staging& staging, u32 exponent) {
   const KernelStatus status = *staging.status();
   const auto error = std::bit_cast<double>(u64{status.largestError} << 32);
-  return {fromWords(exponent, staging.words()), error <= 0.5 ? error : std::numeric_limits<double>::quiet_NaN(),
-          status.stalled != 0};
+  return {fromWords(exponent, staging.words()),
+          error <= 0.5 ? error : std::numeric_limits<double>::quiet_NaN(), status.stalled != 0};
 }
 
 class FftEngine : public Engine {
@@ -124,6 +124,10 @@ class FftEngine : public Engine {
         return reading;
       });
     });
+  }
+
+  void finish() override {
+    withOpenCl([&] { commands().finish(); });
   }
 
   void inject(Fault fault) override { fault_ = fault; }
@@ -216,14 +220,16 @@ class FftEngine : public Engine {
   std::vector<std::shared_ptr<Staging>> stagings_;
   std::optional<UnderWay> underWay_;
   std::optional<Fault> fault_;
-  std::chrono::steady_clock::time_point nextKernelTimes_ = std::chrono::steady_clock::now() + kernelTimesInterval;
+  std::chrono::steady_clock::time_point nextKernelTimes_ =
+      std::chrono::steady_clock::now() + kernelTimesInterval;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> makeFftEngine(const Device& device, const Plan& plan, u32 exponent,
                                       const KernelTarget& target, FftDiagnostics diagnostics) {
-  return withOpenCl([&] { return std::make_unique<FftEngine>(device, plan, exponent, target, std::move(diagnostics)); });
+  return withOpenCl(
+      [&] { return std::make_unique<FftEngine>(device, plan, exponent, target, std::move(diagnostics)); });
 }
 
 }  // namespace gpuowl

@@ -41,7 +41,8 @@ FftKernels::FftKernels(Device device, Plan plan, u32 exponent, KernelTarget targ
   if (plan_.launches == Launches::fused) programs.push_back({plan_.columns, {"carryColumns"}});
   if (plan_.launches == Launches::resident) programs.push_back({plan_.columns, {"iterate"}});
   compile(programs);
-  tables_ = {context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, tables.values.size() * sizeof(Pair), tables.values.data()};
+  tables_ = {context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, tables.values.size() * sizeof(Pair),
+             tables.values.data()};
   KernelStatus status;
   status_ = {context_, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof status, &status};
 }
@@ -51,8 +52,10 @@ void FftKernels::compile(const std::vector<Wanted>& programs) {
   for (const Wanted& wanted : programs) {
     ProgramSource source{preamble_, kernelFiles(), target_.compilerOptions};
     for (const std::string& name : wanted.kernels) source.preamble += fmt::format("#define WITH_{}\n", name);
-    if (target_.ptx != 0) source.options += fmt::format(" -cl-nv-maxrregcount={}", wanted.pass.registerLimit());
-    builds.push_back(std::async(std::launch::async, [this, source] { return buildProgram(device_, source); }));
+    if (target_.ptx != 0)
+      source.options += fmt::format(" -cl-nv-maxrregcount={}", wanted.pass.registerLimit());
+    builds.push_back(
+        std::async(std::launch::async, [this, source] { return buildProgram(device_, source); }));
   }
   for (size_t index = 0; index < programs.size(); ++index) {
     const Program program = builds[index].get();
@@ -68,13 +71,17 @@ void FftKernels::launch(const char* name, u32 groups, u32 threads, const Argumen
   queue_.launch(kernel, groups, threads);
 }
 
-cl::Buffer FftKernels::makeWords() const { return {context_, CL_MEM_READ_WRITE, plan_.length() * sizeof(i32)}; }
+cl::Buffer FftKernels::makeWords() const {
+  return {context_, CL_MEM_READ_WRITE, plan_.length() * sizeof(i32)};
+}
 
 cl::Buffer FftKernels::makeData() const {
   return {context_, CL_MEM_READ_WRITE, sizeof(Pair) * 2 * plan_.storedRows() * plan_.width()};
 }
 
-u32 FftKernels::takeTags(u32 count) { return std::exchange(tagsUsed_, (tagsUsed_ + count) % carryTagCount) + 1; }
+u32 FftKernels::takeTags(u32 count) {
+  return std::exchange(tagsUsed_, (tagsUsed_ + count) % carryTagCount) + 1;
+}
 
 void FftKernels::toColumns(const cl::Buffer& words) {
   if (data_() == nullptr) {
@@ -83,7 +90,8 @@ void FftKernels::toColumns(const cl::Buffer& words) {
     queue_.commands().enqueueFillBuffer(carries_, u64{0}, 0, carryBytes);
     data_ = makeData();
   }
-  launch("wordsToColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, modulus_, u32{0}, words);
+  launch("wordsToColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, modulus_, u32{0},
+         words);
 }
 
 void FftKernels::launchMiddle(const char* name) {
@@ -123,26 +131,29 @@ void FftKernels::launchWaiting(u32 count, std::optional<u32> shift, bool stall) 
   const u32 awaitedTag = stall ? 0 : tag;
   const KernelShift position(shift, exponent_, plan_.length());
   if (plan_.launches == Launches::fused) {
-    launch("carryColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, status_, modulus_, position,
-           tag, awaitedTag);
+    launch("carryColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, status_, modulus_,
+           position, tag, awaitedTag);
     squareRows();
     return;
   }
   const u32 groups = plan_.residentGroups(target_.computeUnits);
   cl::Kernel& kernel = kernels_.at("iterate");
-  setArguments(kernel, data_, tables_, carries_, status_, modulus_, position, tag, awaitedTag, arrivals_, count);
+  setArguments(kernel, data_, tables_, carries_, status_, modulus_, position, tag, awaitedTag, arrivals_,
+               count);
   queue_.launch(kernel, groups, plan_.columns.threads, 2 * count);
   arrivals_ += 2 * groups * count;
 }
 
 void FftKernels::iterate(u32 count, std::optional<u32> shift, const cl::Buffer& scratch) {
-  const u32 perLaunch =
-      plan_.launches == Launches::resident ? std::min(wordsPerLaunch / plan_.length(), mostIterationsPerLaunch) : 1;
+  const u32 perLaunch = plan_.launches == Launches::resident
+                            ? std::min(wordsPerLaunch / plan_.length(), mostIterationsPerLaunch)
+                            : 1;
   while (count != 0) {
     const u32 now = std::min(count, perLaunch);
     if (plan_.launches == Launches::separate) {
       launchToWords(scratch, shift);
-      launch("wordsToColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, modulus_, u32{1}, scratch);
+      launch("wordsToColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, modulus_,
+             u32{1}, scratch);
       squareRows();
     } else {
       launchWaiting(now, shift, false);
@@ -155,7 +166,8 @@ void FftKernels::iterate(u32 count, std::optional<u32> shift, const cl::Buffer& 
 void FftKernels::toWords(const cl::Buffer& words, std::optional<u32> shift) {
   launchToWords(words, shift);
   const u32 threads = plan_.columns.threads;
-  launch("finishWords", divideUp(plan_.tiles() * plan_.height(), threads), threads, words, carries_, modulus_);
+  launch("finishWords", divideUp(plan_.tiles() * plan_.height(), threads), threads, words, carries_,
+         modulus_);
 }
 
 void FftKernels::takeStatus(KernelStatus* target) {

@@ -17,18 +17,19 @@ bool staysWithin32(const Pass& pass, const Stage& earlier, const Stage& later) {
   return !later.mirrored && earlier.tasks == later.tasks && 32 % tasksPerBlock == 0 && pass.threads % 32 == 0;
 }
 
-std::string passDefinitions(std::string_view name, const Pass& pass, const std::vector<Tables::OfStage>& tables,
-                            bool halves) {
+std::string passDefinitions(std::string_view name, const Pass& pass,
+                            const std::vector<Tables::OfStage>& tables, bool halves) {
   const std::vector<Stage> stages = pass.stages();
   std::string text;
   std::string steps;
   std::string stepsBack;
   for (size_t index = 0; index < stages.size(); ++index) {
     const Stage& stage = stages[index];
-    text += fmt::format("#define {}_{} ((Stage){{{}, {}, {}, {}, {}, {}, {}, {}, {:d}, {}, {}, {}, {}}})\n", name, index,
-                        pass.threads, pass.lines, pass.pitch(halves), pass.padEvery(), stage.radix, stage.blocks,
-                        stage.stride, stage.heldLines, stage.mirrored, twiddleTerms(stage.radix).size(),
-                        tables[index].forward, tables[index].inverse, tables[index].blocks);
+    text += fmt::format("#define {}_{} ((Stage){{{}, {}, {}, {}, {}, {}, {}, {}, {:d}, {}, {}, {}, {}}})\n",
+                        name, index, pass.threads, pass.lines, pass.pitch(halves), pass.padEvery(),
+                        stage.radix, stage.blocks, stage.stride, stage.heldLines, stage.mirrored,
+                        twiddleTerms(stage.radix).size(), tables[index].forward, tables[index].inverse,
+                        tables[index].blocks);
     if (index == 0) continue;
     const bool within32 = staysWithin32(pass, stages[index - 1], stage);
     steps += fmt::format(" X({0}_{1}, {0}_{2}, {3})", name, index - 1, index, within32);
@@ -50,8 +51,8 @@ std::string unitRootList(u32 largest) {
     const double firstSine = denominator > 2 ? roots.cosineSine(1).y : 1;
     for (u32 numerator = 0; numerator < denominator; ++numerator) {
       const Pair twiddle = roots.cosineTangent(numerator);
-      text += fmt::format("(double4)({:a}, {:a}, {:a}, {:a}), ", twiddle.x, twiddle.y, roots.cosineSine(numerator).y,
-                          roots.cosineSine(numerator, firstSine).y);
+      text += fmt::format("(double4)({:a}, {:a}, {:a}, {:a}), ", twiddle.x, twiddle.y,
+                          roots.cosineSine(numerator).y, roots.cosineSine(numerator, firstSine).y);
     }
   }
   return text;
@@ -60,10 +61,13 @@ std::string unitRootList(u32 largest) {
 }  // namespace
 
 std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent, const KernelTarget& target) {
-  const u32 largest = std::max({std::ranges::max(plan.columns.radices), std::ranges::max(plan.rows.radices), plan.middle});
+  const u32 largest =
+      std::max({std::ranges::max(plan.columns.radices), std::ranges::max(plan.rows.radices), plan.middle});
   std::string text = passDefinitions("COLUMN", plan.columns, tables.columnStages, plan.halves) +
                      passDefinitions("ROW", plan.rows, tables.rowStages, plan.halves);
-  const auto define = [&](std::string_view name, const auto& value) { text += fmt::format("#define {} {}\n", name, value); };
+  const auto define = [&](std::string_view name, const auto& value) {
+    text += fmt::format("#define {} {}\n", name, value);
+  };
   define("PTX", target.ptx);
   define("WORDS", plan.length());
   define("HEIGHT", plan.height());
@@ -85,12 +89,14 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
   define("ROW_TABLES", tables.rowTables);
   define("LARGEST_RADIX", largest);
   define("UNIT_ROOTS", unitRootList(largest));
-  text += "#ifndef LATE_TWIDDLES\n#define LATE_TWIDDLES 0\n#endif\n#ifndef SKIP_WAIT\n#define SKIP_WAIT 0\n#endif\n";
+  text +=
+      "#ifndef LATE_TWIDDLES\n#define LATE_TWIDDLES 0\n#endif\n#ifndef SKIP_WAIT\n#define SKIP_WAIT "
+      "0\n#endif\n";
   return text;
 }
 
 std::vector<std::string> kernelFiles() {
-  return {"cl/vendor.cl", "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",    "cl/layout.cl", "cl/rows.cl",
+  return {"cl/vendor.cl", "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",    "cl/layout.cl",  "cl/rows.cl",
           "cl/middle.cl", "cl/words.cl",   "cl/waiting.cl",   "cl/columns.cl", "cl/resident.cl"};
 }
 

@@ -46,7 +46,9 @@ u32 largestExponent(u32 length) { return static_cast<u32>(length * largestBitsPe
 
 u32 smallestExponent(u32 length) { return length * leastBitsPerWord; }
 
-u32 shortestLengthFor(u32 exponent) { return *std::ranges::lower_bound(fftLengths(), exponent, {}, largestExponent); }
+u32 shortestLengthFor(u32 exponent) {
+  return *std::ranges::lower_bound(fftLengths(), exponent, {}, largestExponent);
+}
 
 u32 largestSupportedExponent() { return largestExponent(longestLength); }
 

@@ -54,7 +54,8 @@ Limits OpenClBackend::limits(bool legacy) const {
   result.computeUnits = device_.computeUnits;
   result.largestGroup = std::min(device_.largestGroup, 1024U);
   result.localPerGroup = static_cast<u32>(std::min<u64>(device_.localMemory, u64{256} * kibibyte));
-  result.localPerUnit = device_.isNvidia ? nvidiaLocalPerUnit(device_.computeCapability) : result.localPerGroup;
+  result.localPerUnit =
+      device_.isNvidia ? nvidiaLocalPerUnit(device_.computeCapability) : result.localPerGroup;
   result.launches = legacy || !device_.isGpu ? Launches::separate : Launches::fused;
   if (target(legacy).ptx != 0) {
     // Only here can the registers be limited, and so the number of groups that run at once be known.
@@ -76,13 +77,13 @@ Plan OpenClBackend::plan(u32 exponent, EngineChoice choice) const {
   }
   const u32 length = choice.length != 0 ? choice.length : shortestLengthFor(exponent);
   if (deviceBytes(length) > device_.globalMemory || u64{length} * 9 > device_.largestAllocation) {
-    throw InputError(fmt::format("FFT {} needs {} MB of device memory, more than {} offers", formatLength(length),
-                                 deviceBytes(length) >> 20, device_.name));
+    throw InputError(fmt::format("FFT {} needs {} MB of device memory, more than {} offers",
+                                 formatLength(length), deviceBytes(length) >> 20, device_.name));
   }
   const std::vector<Plan> plans = candidatePlans(length, limits(choice.legacy), 1);
   if (plans.empty()) {
-    throw InputError(fmt::format("FFT {} does not fit the local memory and group size of {}", formatLength(length),
-                                 device_.name));
+    throw InputError(fmt::format("FFT {} does not fit the local memory and group size of {}",
+                                 formatLength(length), device_.name));
   }
   return plans.front();
 }
@@ -126,7 +127,8 @@ std::unique_ptr<Engine> OpenClBackend::create(u32 exponent, EngineChoice choice)
     cause = error.what();
   }
   probeFailed_ = true;
-  log_.write(fmt::format("keeping to the limits that {} states, since going past them gave: {}", device_.name, cause));
+  log_.write(fmt::format("keeping to the limits that {} states, since going past them gave: {}", device_.name,
+                         cause));
   return createFor(plan(exponent, choice), exponent, choice.legacy);
 }
 

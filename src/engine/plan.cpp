@@ -50,7 +50,8 @@ std::vector<Stage> Pass::stages() const {
     const u32 stride = total / blocks / radix;
     // The carry needs a tile's columns together, and the squaring both lines of a row.
     const u32 held = (kind == Kind::columns ? blocks : stride) == 1 ? lines : 1;
-    result.push_back({radix, blocks, stride, held, total / radix * lines / held, kind == Kind::columns && stride == 1});
+    result.push_back(
+        {radix, blocks, stride, held, total / radix * lines / held, kind == Kind::columns && stride == 1});
     blocks *= radix;
   }
   return result;
@@ -101,8 +102,9 @@ bool Plan::isLegal() const {
 }
 
 std::string Plan::text() const {
-  return fmt::format("columns {}, middle {}, rows {}, panel {}, {} {}", passText(columns), middle, passText(rows),
-                     panel, halves ? "halves" : "whole", launchNames.at(static_cast<size_t>(launches)));
+  return fmt::format("columns {}, middle {}, rows {}, panel {}, {} {}", passText(columns), middle,
+                     passText(rows), panel, halves ? "halves" : "whole",
+                     launchNames.at(static_cast<size_t>(launches)));
 }
 
 std::optional<Plan> Plan::parse(std::string_view text) {

@@ -16,7 +16,9 @@ constexpr u32 reservedLocalBytes = 1024;  // NVIDIA's, for each group
 constexpr size_t passesKeptPerShape = 6;
 
 // Beside the butterflies: weights and carries in the columns, twists and the product in the rows.
-double pointOperations(const Pass& pass) { return pass.kind == Pass::Kind::columns ? 20 + 6.0 / pass.lines : 23; }
+double pointOperations(const Pass& pass) {
+  return pass.kind == Pass::Kind::columns ? 20 + 6.0 / pass.lines : 23;
+}
 
 // Both ways, for one task. A column pass starts and ends untwisted; a row pass only starts its way back so.
 double taskOperations(const Pass& pass, const Stage& stage) {
@@ -67,7 +69,8 @@ void listRadices(u32 length, std::vector<u32>& chosen, std::vector<std::vector<u
 bool fitsUnit(const Pass& pass, bool halves, const Limits& limits) {
   const u32 bytes = pass.localBytes(halves);
   return pass.threads <= limits.largestGroup && bytes <= limits.localPerGroup &&
-         (pass.groupsPerUnit == 1 || pass.groupsPerUnit * (bytes + reservedLocalBytes) <= limits.localPerUnit);
+         (pass.groupsPerUnit == 1 ||
+          pass.groupsPerUnit * (bytes + reservedLocalBytes) <= limits.localPerUnit);
 }
 
 struct RatedPass {
@@ -94,7 +97,8 @@ std::vector<RatedPass> bestPasses(Pass pass, u32 length, u32 groups, bool halves
       if (pass.pointsPerThread() > mostThreadPoints) continue;
       const u32 registers = registersNeeded(pass);
       pass.groupsPerUnit = std::min(divideUp(groups, limits.computeUnits), 16U);
-      while (pass.groupsPerUnit > 0 && (pass.registerLimit() < registers || !fitsUnit(pass, halves, limits))) {
+      while (pass.groupsPerUnit > 0 &&
+             (pass.registerLimit() < registers || !fitsUnit(pass, halves, limits))) {
         --pass.groupsPerUnit;
       }
       if (pass.groupsPerUnit > 0) rated.push_back({estimatedCycles(pass, groups, halves, limits), pass});
@@ -109,7 +113,8 @@ std::vector<RatedPass> bestPasses(Pass pass, u32 length, u32 groups, bool halves
 Plan asResident(Plan plan) {
   plan.launches = Launches::resident;
   plan.rows.threads = plan.columns.threads = std::max(plan.rows.threads, plan.columns.threads);
-  plan.rows.groupsPerUnit = plan.columns.groupsPerUnit = std::min(plan.rows.groupsPerUnit, plan.columns.groupsPerUnit);
+  plan.rows.groupsPerUnit = plan.columns.groupsPerUnit =
+      std::min(plan.rows.groupsPerUnit, plan.columns.groupsPerUnit);
   return plan;
 }
 
@@ -121,13 +126,15 @@ double estimatedCycles(const Plan& plan, const Limits& limits) {
 }
 
 // Adds the plans for a matrix of that shape.
-void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 segment, bool halves, const Limits& limits) {
+void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 segment, bool halves,
+              const Limits& limits) {
   Plan plan;
   plan.middle = middle;
   plan.panel = middle * segment;
   plan.halves = halves;
   plan.launches = std::min(limits.launches, Launches::fused);
-  const std::vector<RatedPass> rows = bestPasses(plan.rows, segment, (height / 2 + 1) * middle, halves, limits);
+  const std::vector<RatedPass> rows =
+      bestPasses(plan.rows, segment, (height / 2 + 1) * middle, halves, limits);
   for (const u32 tile : {2, 4, 8}) {
     if (rows.empty() || segment % tile != 0) continue;
     plan.columns.lines = tile;
@@ -146,7 +153,8 @@ void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 se
 }  // namespace
 
 bool Limits::allow(const Plan& plan) const {
-  if (plan.launches > launches || !fitsUnit(plan.columns, plan.halves, *this) || !fitsUnit(plan.rows, plan.halves, *this)) {
+  if (plan.launches > launches || !fitsUnit(plan.columns, plan.halves, *this) ||
+      !fitsUnit(plan.rows, plan.halves, *this)) {
     return false;
   }
   // Tile 0 has a resident group to itself.
@@ -180,10 +188,13 @@ double operationsPerIteration(const Plan& plan) {
   double perPoint = 0;
   for (const Pass* pass : {&plan.columns, &plan.rows}) {
     perPoint += pointOperations(*pass);
-    for (const Stage& stage : pass->stages()) perPoint += taskOperations(*pass, stage) / stage.heldLines / stage.radix;
+    for (const Stage& stage : pass->stages())
+      perPoint += taskOperations(*pass, stage) / stage.heldLines / stage.radix;
   }
   if (plan.middle > 1) {
-    perPoint += 4 + static_cast<double>(operationCount(plan.middle, true) + operationCount(plan.middle, false)) / plan.middle;
+    perPoint +=
+        4 + static_cast<double>(operationCount(plan.middle, true) + operationCount(plan.middle, false)) /
+                plan.middle;
   }
   return perPoint * plan.points();
 }

@@ -10,7 +10,7 @@ namespace gpuowl {
 
 struct Limits {
   u32 computeUnits = 1;
-  u32 largestGroup = 256;      // threads
+  u32 largestGroup = 256;        // threads
   u32 localPerGroup = 32 << 10;  // bytes
   u32 localPerUnit = 64 << 10;
   Launches launches = Launches::separate;  // the most that may be assumed

@@ -89,6 +89,8 @@ RootsOfTwo::RootsOfTwo(u32 count) {
   });
 }
 
-double RootsOfTwo::at(u32 step) const { return (fine_[step % fine_.size()] * coarse_[step / fine_.size()]).high; }
+double RootsOfTwo::at(u32 step) const {
+  return (fine_[step % fine_.size()] * coarse_[step / fine_.size()]).high;
+}
 
 }  // namespace gpuowl

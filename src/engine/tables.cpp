@@ -68,7 +68,8 @@ class TableBuilder {
       if (stage.mirrored) starts[index].blocks = addPacked(mirroring_.blocks);
       starts[index].forward = start();
       for (const TwiddleTerm term : twiddleTerms(stage.radix)) {
-        for (const u32 twist : twists) addTwiddle(term, stage.radix, points_ / stage.blocks / stage.radix * twist);
+        for (const u32 twist : twists)
+          addTwiddle(term, stage.radix, points_ / stage.blocks / stage.radix * twist);
       }
       starts[index].inverse = start();
       // Mirrored blocks come back as negative frequencies, so the upper half of this digit is negative.
@@ -115,7 +116,9 @@ class TableBuilder {
   u32 addWeights(const RootsOfTwo& rootsOfTwo, u32 exponent, bool inverse) {
     const u32 length = plan_.length();
     const u64 phaseStep = inverse ? exponent % length : length - exponent % length;
-    const auto weightOf = [&](u32 word) { return rootsOfTwo.at(static_cast<u32>(word * phaseStep % length)); };
+    const auto weightOf = [&](u32 word) {
+      return rootsOfTwo.at(static_cast<u32>(word * phaseStep % length));
+    };
     std::vector<double> weights;
     for (u32 row = 0; row < plan_.height(); ++row) weights.push_back(weightOf(2 * row * plan_.width()));
     for (u32 word = 0; word < 2 * plan_.width(); ++word) weights.push_back(weightOf(word));
@@ -141,7 +144,9 @@ class TableBuilder {
     return first;
   }
 
-  void addRoot(u64 step, double divisor = 1) { values_.push_back(roots_.cosineSine(points_ - step % points_, divisor)); }
+  void addRoot(u64 step, double divisor = 1) {
+    values_.push_back(roots_.cosineSine(points_ - step % points_, divisor));
+  }
 
   void addTwiddle(TwiddleTerm term, u32 radix, u64 twist) {
     values_.push_back(roots_.cosineTangent(term.power * (twist + u64{points_} / radix * term.block)));

@@ -9,7 +9,9 @@ namespace {
 class WordSizes {
  public:
   WordSizes(u32 exponent, size_t length)
-      : length_(static_cast<i32>(length)), small_(exponent / length_), step_(static_cast<i32>(exponent % length_)) {}
+      : length_(static_cast<i32>(length)),
+        small_(exponent / length_),
+        step_(static_cast<i32>(exponent % length_)) {}
 
   u32 next() {
     phase_ -= step_;
