@@ -14,10 +14,11 @@ namespace gpuowl {
 template <typename Value>
 class Ahead {
  public:
-  Ahead(size_t count, std::function<Value(size_t index)> compute)
+  // At least one value, and at most `mostAhead` or one for each core, is under way or waiting.
+  Ahead(size_t count, std::function<Value(size_t index)> compute, size_t mostAhead = 16)
       : count_(count), compute_(std::move(compute)) {
-    const size_t threads = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, mostThreads);
-    for (size_t thread = 0; thread < threads; ++thread) startNext();
+    const size_t threads = std::min<size_t>(std::thread::hardware_concurrency(), mostAhead);
+    for (size_t thread = 0; thread < std::max<size_t>(threads, 1); ++thread) startNext();
   }
 
   // At most `count` times. Throws what the value's computation threw.
@@ -30,9 +31,6 @@ class Ahead {
   }
 
  private:
-  // Also bounds how many values wait in memory.
-  static constexpr size_t mostThreads = 16;
-
   void startNext() {
     if (started_ < count_) pending_.push_back(std::async(std::launch::async, compute_, started_++));
   }

@@ -7,6 +7,7 @@
 
 #include "base/embedded.h"
 #include "base/hash.h"
+#include "base/scanner.h"
 #include "engine/lengths.h"
 
 namespace gpuowl {
@@ -40,21 +41,16 @@ std::string formatReference(const Reference& reference) {
 }
 
 std::vector<Reference> referencesOf(u32 length) {
-  const std::string prefix = formatLength(length) + ",";
   std::istringstream file{std::string(embeddedFile("selftest-data/references.csv"))};
   std::vector<Reference> references;
   for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with(prefix)) continue;
-    Reference reference;
-    reference.length = length;
-    char comma = 0;
-    std::string rest;
-    std::istringstream fields(line.substr(prefix.size()));
-    std::getline(fields >> reference.exponent >> comma >> reference.steps >> comma, rest);
-    const size_t lastComma = rest.rfind(',');
-    reference.fingerprint = rest.substr(0, lastComma);
-    reference.method = rest.substr(lastComma + 1);
-    references.push_back(reference);
+    Scanner fields(line);
+    if (!fields.accept(formatLength(length) + ",")) continue;
+    const auto exponent = fields.number<u32>();
+    const auto steps = fields.expect(",").number<u32>();
+    const size_t first = fields.expect(",").position();
+    const size_t last = line.rfind(',');
+    references.push_back({length, exponent, steps, line.substr(first, last - first), line.substr(last + 1)});
   }
   return references;
 }

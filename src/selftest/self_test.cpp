@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <exception>
 
@@ -21,6 +22,10 @@ constexpr std::array<u32, 5> quickLengths{1 << 10, 3 << 13, 5 << 15, 7 << 17, 1 
 // Each Mersenne prime's exponent is followed by the next prime, whose Mersenne number is composite.
 constexpr std::array<u32, 2> quickWholeTests{11213, 11239};
 constexpr std::array<u32, 8> allWholeTests{127, 131, 11213, 11239, 23209, 23227, 44497, 44501};
+
+// Device memory, rounded up: of an engine that multiplies two registers, and of one just created.
+constexpr u64 runningBytesPerWord = 32;
+constexpr u64 waitingBytesPerWord = 16;
 
 Reading wholeLucasLehmer(Engine& engine) {
   const u32 exponent = engine.exponent();
@@ -55,43 +60,41 @@ class SelfTest {
   }
 
  private:
-  // Nothing but the reason if the length does not fit the device.
-  struct Engines {
-    std::vector<std::pair<Reference, std::unique_ptr<Engine>>> rows;
-    std::string refusal;
-  };
-
-  // The rows of a length share their kernels, so one thread creates both engines.
-  Engines createEngines(u32 length) const {
-    Engines engines;
-    try {
-      for (const Reference& reference : referencesOf(length)) {
-        engines.rows.emplace_back(reference, backend_.create(reference.exponent, {length, settings_.legacy}));
-      }
-    } catch (const InputError& error) {
-      return {{}, error.what()};
-    }
-    if (engines.rows.empty()) throw RunError("this build has no reference values for it");
-    return engines;
-  }
-
-  // Only one engine runs at a time, so the test needs no more memory than its longest length.
+  // Only one engine runs at a time. Those that follow are compiled meanwhile, as far as memory allows.
   void checkLengths(std::span<const u32> lengths) {
-    Ahead<Engines> ahead(lengths.size(), [&](size_t index) { return createEngines(lengths[index]); });
+    const u64 bytesPerWord = settings_.deviceMemory / lengths.back();
+    const u64 mostAhead =
+        (std::max(bytesPerWord, runningBytesPerWord) - runningBytesPerWord) / waitingBytesPerWord;
+    Ahead<std::unique_ptr<Engine>> firstEngines(
+        lengths.size(), [&](size_t index) { return engineFor(referencesOf(lengths[index]).at(0)); },
+        mostAhead);
     for (const u32 length : lengths) {
       attempt("FFT " + formatLength(length), [&] {
-        Engines engines = ahead.next();
-        if (engines.rows.empty()) {
+        std::unique_ptr<Engine> engine;
+        try {
+          engine = firstEngines.next();
+        } catch (const InputError& refusal) {
           ++skipped_;
-          log_.write(fmt::format("{:>6}  skipped: {}", formatLength(length), engines.refusal));
+          log_.write(fmt::format("{:>6}  skipped: {}", formatLength(length), refusal.what()));
+          return;
         }
-        for (auto& [reference, engine] : engines.rows) {
+        for (const Reference& reference : referencesOf(length)) {
+          if (!engine) engine = engineFor(reference);
           const Reading reading = exercise(*engine, reference.steps);
           engine.reset();
           report(length, reference.steps, reading, fingerprint(reading.value) == reference.fingerprint, "");
         }
       });
     }
+  }
+
+  // Throws InputError if the length does not fit the device.
+  std::unique_ptr<Engine> engineFor(const Reference& reference) const {
+    const u64 bytes = reference.length * (runningBytesPerWord + waitingBytesPerWord);
+    if (bytes > settings_.deviceMemory) {
+      throw InputError(fmt::format("checking it needs {} MB of device memory", bytes >> 20));
+    }
+    return backend_.create(reference.exponent, {reference.length, settings_.legacy});
   }
 
   void checkWholeTest(u32 exponent) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct ExtraCheck {
 struct SelfTestSettings {
   bool quick = false;  // a few short lengths, instead of all that fit the device
   bool legacy = false;
+  u64 deviceMemory = std::numeric_limits<u64>::max();  // bytes
   std::vector<ExtraCheck> extraChecks{};
   std::function<bool()> stopRequested = [] { return false; };
 };

@@ -73,6 +73,13 @@ TEST_CASE_METHOD(SelfTestRun, "exact arithmetic passes the self-test, and skippe
   CHECK(logged("Self-test passed: 4 checks; lengths that do not fit the device: 4"));
 }
 
+TEST_CASE_METHOD(SelfTestRun, "lengths past the device's memory are not tried") {
+  settings.deviceMemory = 1 << 20;
+  CHECK(run() == SelfTestVerdict::passed);
+  CHECK(backend.lengthsAsked == std::set<u32>{0, 1024});
+  CHECK(logged("8M  skipped: checking it needs 384 MB of device memory"));
+}
+
 TEST_CASE_METHOD(SelfTestRun, "any fault fails the self-test") {
   const Fault::Kind kind = GENERATE(Fault::Kind::flip, Fault::Kind::nan, Fault::Kind::stall);
   const bool inWholeTests = GENERATE(false, true);
