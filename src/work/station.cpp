@@ -1,0 +1,81 @@
+#include "work/station.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/errors.h"
+#include "engine/lengths.h"
+#include "factor/self_test.h"
+#include "selftest/pass_mark.h"
+
+namespace gpuowl {
+
+namespace {
+
+bool needsDevice(u32 exponent, EngineChoice choice) {
+  return exponent >= smallestFftExponent || choice.length != 0;
+}
+
+}  // namespace
+
+Station::Station(Device device, std::optional<std::string> notice, BackendOptions options, bool legacy,
+                 Log log)
+    : device_(std::move(device)),
+      notice_(std::move(notice)),
+      options_(std::move(options)),
+      legacy_(legacy),
+      log_(std::move(log)) {}
+
+const Device& Station::device() {
+  const std::scoped_lock lock(openMutex_);
+  if (!std::exchange(announced_, true)) {
+    log_.write(fmt::format("device {}: {}", device_.index, device_.description()));
+    if (notice_) log_.write(*notice_);
+  }
+  return device_;
+}
+
+Backend& Station::backend() {
+  const Device& opened = device();
+  const std::scoped_lock lock(openMutex_);
+  if (!backend_) backend_ = std::make_unique<OpenClBackend>(opened, options_, log_);
+  return *backend_;
+}
+
+Backend& Station::backendFor(u32 exponent, EngineChoice choice) {
+  return needsDevice(exponent, choice) ? backend() : exact_;
+}
+
+SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopRequested) {
+  const auto factoring = [&] { return selfTestFactoring(device(), options_.compilerOptions, quick, log_); };
+  const SelfTestSettings settings{.quick = quick,
+                                  .legacy = legacy_,
+                                  .extraChecks = {{"trial factoring", factoring}},
+                                  .stopRequested = stopRequested};
+  const SelfTestVerdict verdict = runSelfTest(backend(), settings, log_);
+  if (verdict != SelfTestVerdict::stopped) PassMark(passKey()).record(verdict == SelfTestVerdict::passed);
+  return verdict;
+}
+
+bool Station::requireSelfTest(u32 exponent, EngineChoice choice, const std::function<bool()>& stopRequested) {
+  if (!needsDevice(exponent, choice)) return true;
+  const std::scoped_lock lock(selfTestMutex_);
+  if (!verdict_ && PassMark(passKey()).isSet()) verdict_ = SelfTestVerdict::passed;
+  if (!verdict_ || verdict_ == SelfTestVerdict::stopped) {
+    log_.write("this device and driver have not passed the self-test: running the quick one first");
+    verdict_ = selfTest(true, stopRequested);
+  }
+  if (verdict_ == SelfTestVerdict::failed) {
+    throw RunError("the device failed the self-test, so it gets no first-time test");
+  }
+  return verdict_ == SelfTestVerdict::passed;
+}
+
+// A pass vouches only for the kernels that were built then.
+std::string Station::passKey() const {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device_.name, device_.driver, device_.uid, device_.pci,
+                     options_.compilerOptions, legacy_);
+}
+
+}  // namespace gpuowl
