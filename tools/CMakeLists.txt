@@ -5,3 +5,7 @@ foreach(source IN LISTS tool_sources)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE gpuowl_core)
 endforeach()
+
+target_link_libraries(time_baselines PRIVATE clFFT)
+add_test(NAME clfft_baseline COMMAND time_baselines clfft 20011)
+set_tests_properties(clfft_baseline PROPERTIES PASS_REGULAR_EXPRESSION "\n20011,[0-9]+K,[0-9]")
