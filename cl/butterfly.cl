@@ -22,7 +22,7 @@ INLINE Complex timesUnitRoot(Complex a, uint numerator, uint denominator) {
   const uint rest = numerator % (denominator / parts);
   const uint quarters = numerator / (denominator / parts) * (4 / parts);
   if (rest != 0) a = multiply(a, conjugate(unitRoot(rest, denominator).xz));
-  if (quarters & 1) a = quarterTurn(a, FORWARD);
+  if (quarters & 1) a = quarterTurn(a);
   return quarters & 2 ? negate(a) : a;
 }
 
@@ -32,7 +32,7 @@ INLINE Complex addIfScaled(Complex a, Complex b, double factor, bool scaled) {
 }
 
 // If `scaled`, transforms x[0] and the points x[j] * scales[j].
-INLINE void primeTransform(Complex* x, const double* scales, bool scaled, uint prime, int direction) {
+INLINE void primeTransform(Complex* x, const double* scales, bool scaled, uint prime) {
   const Complex first = x[0];
   if (prime == 2) {
     x[0] = addIfScaled(first, x[1], scales[1], scaled);
@@ -44,7 +44,7 @@ INLINE void primeTransform(Complex* x, const double* scales, bool scaled, uint p
   UNROLL for (uint j = 1; j <= pairs; ++j) {
     const Complex near = scaled ? scale(x[j], scales[j]) : x[j], far = x[prime - j];
     sums[j] = addIfScaled(near, far, scales[prime - j], scaled);
-    differences[j] = quarterTurn(addIfScaled(near, negate(far), scales[prime - j], scaled), direction);
+    differences[j] = quarterTurn(addIfScaled(near, negate(far), scales[prime - j], scaled));
     x[0] = add(x[0], sums[j]);
   }
   UNROLL for (uint k = 1; k <= pairs; ++k) {
@@ -83,9 +83,7 @@ INLINE uint levelFactor(uint radix, uint blocks) {
                           : 2;
 }
 
-INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, const Twiddle* twiddles,
-                            int direction) {
-  if (level.blocks == radix) return level;
+INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, const Twiddle* twiddles) {
   const uint factor = levelFactor(radix, level.blocks), stride = radix / level.blocks / factor;
   const uint distinct = factor == 2 && level.blocks > 1 ? level.blocks / 2 : level.blocks;
   Complex result[LARGEST_RADIX];
@@ -100,27 +98,42 @@ INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, c
       if (j != 0 && scaled) {
         const Twiddle twiddle = twisted ? twiddles[level.twiddle + shared * (factor - 1) + j - 1]
                                         : unitRoot(shared * j, level.blocks * factor).xy;
-        x[j] = tilt(x[j], twiddle, direction);
+        x[j] = tilt(x[j], twiddle);
         scales[j] = twiddle.x;
       }
-      if (j != 0 && block != shared) x[j] = quarterTurn(x[j], direction);
+      if (j != 0 && block != shared) x[j] = quarterTurn(x[j]);
     }
-    primeTransform(x, scales, scaled, factor, direction);
+    primeTransform(x, scales, scaled, factor);
     UNROLL for (uint j = 0; j < factor; ++j) result[j * (radix / factor) + butterfly] = x[j];
   }
   UNROLL for (uint i = 0; i < radix; ++i) v[i] = result[i];
   return (Level){level.blocks * factor, level.twiddle + distinct * (factor - 1)};
 }
 
-// Input and output are in natural order. `twiddles` is read only if `twisted`.
+// A function for each radix of the plan, which is compiled once however often it is used. The levels are
+// written out, as a loop would hide the inner loops' bounds from some compilers; five reach radix 32.
+#define NEXT_LEVEL(radix, twisted) \
+  if (level.blocks != radix) level = transformLevel(v, radix, level, twisted, twiddles);
+#define DEFINE_TRANSFORM(radix, twisted)                                        \
+  INLINE void transform_##radix##_##twisted(Complex* v, const Twiddle* twiddles) { \
+    Level level = {1, 0};                                                       \
+    NEXT_LEVEL(radix, twisted)                                                  \
+    NEXT_LEVEL(radix, twisted)                                                  \
+    NEXT_LEVEL(radix, twisted)                                                  \
+    NEXT_LEVEL(radix, twisted)                                                  \
+    NEXT_LEVEL(radix, twisted)                                                  \
+  }
+TRANSFORMS(DEFINE_TRANSFORM)
+
+#define CALL_TRANSFORM(itsRadix, itsTwisted) \
+  if (radix == itsRadix && twisted == itsTwisted) transform_##itsRadix##_##itsTwisted(v, twiddles);
+
+// Input and output are in natural order. `twiddles` is read only if `twisted`. The inverse is the
+// forward transform with the real and imaginary parts swapped before and after.
 INLINE void transformPoints(Complex* v, uint radix, bool twisted, const Twiddle* twiddles, int direction) {
-  // Written out, as a loop would hide the inner loops' bounds from some compilers. Five reach radix 32.
-  Level level = {1, 0};
-  level = transformLevel(v, radix, level, twisted, twiddles, direction);
-  level = transformLevel(v, radix, level, twisted, twiddles, direction);
-  level = transformLevel(v, radix, level, twisted, twiddles, direction);
-  level = transformLevel(v, radix, level, twisted, twiddles, direction);
-  transformLevel(v, radix, level, twisted, twiddles, direction);
+  if (direction == INVERSE) FOR_EACH_DIGIT(i, radix) v[i] = swapParts(v[i]);
+  TRANSFORMS(CALL_TRANSFORM)
+  if (direction == INVERSE) FOR_EACH_DIGIT(i, radix) v[i] = swapParts(v[i]);
 }
 
 // Tables hold the same entry of every twist side by side, so that neighbouring threads load neighbours.

@@ -1,7 +1,7 @@
 // The column pass on a tile of TILE adjacent columns: inverse transform, round, carry, weight, forward
 // transform. The first stage's threads hold whole runs (words.cl), so only the carry out of a run
 // leaves its thread: through carries[tile][w] to the next tile, or from the last tile to row w+1 of
-// the first. The fused kernel waits for it; the two halves as separate kernels need no wait.
+// the first. A launch that does both halves waits for it; if each has its own launch, it is already there.
 
 #define RUNS (COLUMN_POINTS / TILE)
 
@@ -50,7 +50,7 @@ INLINE void prefetchTile(global const Complex* data, uint tile) {
 // The first half. Leaves the runs without their incoming carries.
 INLINE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, uint tile, Modulus modulus,
                       Shift shift, uint tag, uint* error, local Slot* slots, Table tables) {
-  Complex v[COLUMN_POINTS];
+  Complex v[COLUMN_POINTS] = {0};
   moveTile(v, data, tile, false);
   if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
   transformFirstStage(v, COLUMN_LAST, INVERSE);
@@ -77,13 +77,9 @@ INLINE void roundTile(Run* runs, global Complex* data, global volatile ulong* ca
   }
 }
 
-INLINE void absorbCarries(Run* runs, const ulong* incoming, uint tile, Modulus modulus) {
-  FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus, runPhase(modulus, firstWord(tile, w)));
-}
-
 // The second half.
 INLINE void transformTile(Run* runs, global Complex* data, uint tile, local Slot* slots, Table tables) {
-  Complex v[COLUMN_POINTS];
+  Complex v[COLUMN_POINTS] = {0};
   FOR_EACH_RUN {
     const double ofRow = rowWeight(tables + WEIGHTS, w);
     UNROLL for (uint column = 0; column < TILE; ++column) {
@@ -97,23 +93,17 @@ INLINE void transformTile(Run* runs, global Complex* data, uint tile, local Slot
   moveTile(v, data, tile, true);
 }
 
-// `awaitedTag` differs from `tag` only to inject a stall.
-INLINE void carryTile(global Complex* data, global volatile ulong* carries, global volatile Status* status,
-                      uint tile, Modulus modulus, Shift shift, uint tag, uint awaitedTag, uint* error,
-                      local Slot* slots, Table tables) {
-  Run runs[RUNS];
-  roundTile(runs, data, carries, tile, modulus, shift, tag, error, slots, tables);
-  letGroupCatchUp();
-  ulong incoming[RUNS];
+INLINE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status, uint tile,
+                          Modulus modulus, uint tag) {
+  ulong incoming[RUNS] = {0};
   bool arrived;
   uint polls = 0;
   do {
     arrived = true;
     FOR_EACH_RUN incoming[run] = pollCarry(carries + incomingCarry(tile, w));
-    FOR_EACH_RUN arrived &= hasTag(incoming[run], awaitedTag);
+    FOR_EACH_RUN arrived &= hasTag(incoming[run], tag);
   } while (!SKIP_WAIT && !arrived && keepWaiting(++polls, status));
-  absorbCarries(runs, incoming, tile, modulus);
-  transformTile(runs, data, tile, slots, tables);
+  FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus, runPhase(modulus, firstWord(tile, w)));
 }
 
 INLINE void moveRun(double* run, global int* words, bool toMemory) {
@@ -131,58 +121,55 @@ INLINE void moveRun(double* run, global int* words, bool toMemory) {
   }
 }
 
-#ifdef WITH_carryColumns
-KERNEL(COLUMN_THREADS)
-carryColumns(global Complex* data, Table tables, global volatile ulong* carries, global volatile Status* status,
-             Modulus modulus, Shift shift, uint tag, uint awaitedTag) {
-  local Slot slots[COLUMN_SLOTS];
-  const uint known = ((global const Status*)status)->largestError;
-  uint error = 0;
-  carryTile(data, carries, status, get_group_id(0), modulus, shift, tag, awaitedTag, &error, slots, tables);
-  reportError(status, error, known);
-}
-#endif
+// What a launch does to each tile; the host's twin is in src/engine/kernel_arguments.h.
+typedef struct {
+  uint fromWords;  // in place of the first half
+  uint absorbs;    // the carries with the tag `awaitedTag`, which is `tag` unless a stall is injected
+  uint toWords;    // in place of the second half
+  uint tag, awaitedTag;
+  Shift shift;
+} Steps;
 
-#ifdef WITH_columnsToWords
-KERNEL(COLUMN_THREADS)
-columnsToWords(global Complex* data, Table tables, global volatile ulong* carries, global volatile Status* status,
-               Modulus modulus, Shift shift, uint tag, global int* words) {
-  local Slot slots[COLUMN_SLOTS];
-  const uint tile = get_group_id(0), known = ((global const Status*)status)->largestError;
-  uint error = 0;
-  Run runs[RUNS];
-  roundTile(runs, data, carries, tile, modulus, shift, tag, &error, slots, tables);
-  FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), true);
-  reportError(status, error, known);
-}
-#endif
-
-// After columnsToWords, makes the words whole. A thread takes a run.
-#ifdef WITH_finishWords
-KERNEL(COLUMN_THREADS) finishWords(global int* words, global const ulong* carries, Modulus modulus) {
-  const uint tile = get_global_id(0) % TILE_COUNT, w = get_global_id(0) / TILE_COUNT;
-  if (w >= HEIGHT) return;
-  Run run;
-  moveRun(run, words + firstWord(tile, w), false);
-  absorbCarry(run, untagCarry(carries[incomingCarry(tile, w)]), modulus, runPhase(modulus, firstWord(tile, w)));
-  moveRun(run, words + firstWord(tile, w), true);
-}
-#endif
-
-// With `unfinished`, it follows columnsToWords directly.
-#ifdef WITH_wordsToColumns
-KERNEL(COLUMN_THREADS)
-wordsToColumns(global Complex* data, Table tables, global const ulong* carries, Modulus modulus, uint unfinished,
-               global int* words) {
-  local Slot slots[COLUMN_SLOTS];
-  const uint tile = get_group_id(0);
-  Run runs[RUNS];
-  FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), false);
-  if (unfinished) {
-    ulong incoming[RUNS];
-    FOR_EACH_RUN incoming[run] = carries[incomingCarry(tile, w)];
-    absorbCarries(runs, incoming, tile, modulus);
+INLINE void passTile(global Complex* data, global int* words, global volatile ulong* carries,
+                     global volatile Status* status, uint tile, Modulus modulus, Steps steps, uint* error,
+                     local Slot* slots, Table tables) {
+  Run runs[RUNS] = {0};
+  if (steps.fromWords) {
+    FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), false);
+  } else {
+    roundTile(runs, data, carries, tile, modulus, steps.shift, steps.tag, error, slots, tables);
   }
-  transformTile(runs, data, tile, slots, tables);
+  letGroupCatchUp();
+  if (steps.absorbs) absorbCarries(runs, carries, status, tile, modulus, steps.awaitedTag);
+  if (steps.toWords) {
+    FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), true);
+  } else {
+    transformTile(runs, data, tile, slots, tables);
+  }
 }
+
+#define COLUMN_KERNEL(name, readsWords, writesWords)                                              \
+  KERNEL(COLUMN_THREADS)                                                                          \
+  name(global Complex* data, Table tables, global int* words, global volatile ulong* carries,     \
+       global volatile Status* status, Modulus modulus, Steps steps) {                            \
+    local Slot slots[COLUMN_SLOTS];                                                               \
+    const uint known = ((global const Status*)status)->largestError;                              \
+    uint error = 0;                                                                               \
+    steps.fromWords = readsWords;                                                                 \
+    steps.toWords = writesWords;                                                                  \
+    passTile(data, words, carries, status, get_group_id(0), modulus, steps, &error, slots, tables); \
+    reportError(status, error, known);                                                            \
+  }
+
+// One kernel for all the steps compiles in half the time, but PoCL mistranslates its conditional barriers.
+#ifdef WITH_passColumns
+COLUMN_KERNEL(passColumns, steps.fromWords, steps.toWords)
+#endif
+#ifdef WITH_carryColumns
+COLUMN_KERNEL(carryColumns, false, false)
+#endif
+#ifdef WITH_columnsToWords
+COLUMN_KERNEL(columnsToWords, false, true)
+COLUMN_KERNEL(wordsToColumns, true, false)
+COLUMN_KERNEL(finishWords, true, true)
 #endif

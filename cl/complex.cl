@@ -2,7 +2,7 @@
 
 typedef double2 Complex;
 
-// A root of unity e^(-i * direction * angle) held as (cos angle, tan angle). Multiplying by it is a
+// A root of unity e^(-i * angle) held as (cos angle, tan angle). Multiplying by it is a
 // tilt of two multiply-adds and a scale, which rides for free in the additions of a butterfly.
 typedef double2 Twiddle;
 
@@ -15,25 +15,22 @@ INLINE Complex add(Complex a, Complex b) { return a + b; }
 INLINE Complex subtract(Complex a, Complex b) { return a - b; }
 INLINE Complex negate(Complex a) { return -a; }
 INLINE Complex scale(Complex a, double factor) { return a * factor; }
+INLINE Complex swapParts(Complex a) { return a.yx; }
 INLINE Complex conjugate(Complex a) { return (Complex)(a.x, -a.y); }
 
 INLINE Complex addScaled(Complex a, Complex b, double factor) {
-  return (Complex)(multiplyAddReal(b.x, factor, a.x), multiplyAddReal(b.y, factor, a.y));
+  return (Complex)(fma(b.x, factor, a.x), fma(b.y, factor, a.y));
 }
 
-// Times -i going forward, times i going back.
-INLINE Complex quarterTurn(Complex a, int direction) {
-  return direction == FORWARD ? (Complex)(a.y, -a.x) : (Complex)(-a.y, a.x);
-}
+// Times -i.
+INLINE Complex quarterTurn(Complex a) { return (Complex)(a.y, -a.x); }
 
-INLINE Complex tilt(Complex a, Twiddle twiddle, int direction) {
-  return addScaled(a, quarterTurn(a, direction), twiddle.y);
-}
+INLINE Complex tilt(Complex a, Twiddle twiddle) { return addScaled(a, quarterTurn(a), twiddle.y); }
 
-INLINE Complex multiply(Complex a, Complex b) { return addScaled(scale(quarterTurn(b, INVERSE), a.y), b, a.x); }
+INLINE Complex multiply(Complex a, Complex b) { return addScaled(scale(quarterTurn(b), -a.y), b, a.x); }
 
 INLINE Complex multiplyAdd(Complex a, Complex b, Complex c) {
-  return addScaled(addScaled(c, quarterTurn(b, INVERSE), a.y), b, a.x);
+  return addScaled(addScaled(c, quarterTurn(b), -a.y), b, a.x);
 }
 
 // For a condition that differs between threads: one integer operation instead of a selection.

@@ -48,13 +48,13 @@ INLINE Line findLine(uint row, uint line) {
 
 // `count` points of a line, `stride` columns apart.
 INLINE void loadLine(Complex* v, global const Complex* first, uint count, uint stride, bool conjugated) {
-  UNROLL for (uint i = 0; i < count; ++i) {
+  FOR_EACH_DIGIT(i, count) {
     v[i] = conjugateIf(loadStreaming(first + columnOffset(i * stride), RESIDENT), conjugated);
   }
 }
 
 INLINE void storeLine(const Complex* v, global Complex* first, uint count, uint stride, bool conjugated) {
-  UNROLL for (uint i = 0; i < count; ++i) {
+  FOR_EACH_DIGIT(i, count) {
     storeStreaming(first + columnOffset(i * stride), conjugateIf(v[i], conjugated));
   }
 }

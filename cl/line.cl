@@ -27,8 +27,12 @@ typedef struct {
 // With HALVES, the real and imaginary parts pass through local memory in turn.
 #if HALVES
 typedef double Slot;
+INLINE Slot getPart(Complex a, uint part) { return part == 0 ? a.x : a.y; }
+INLINE Complex withPart(Complex a, uint part, Slot value) { return part == 0 ? (Complex)(value, a.y) : (Complex)(a.x, value); }
 #else
 typedef Complex Slot;
+INLINE Slot getPart(Complex a, uint part) { return a; }
+INLINE Complex withPart(Complex a, uint part, Slot value) { return value; }
 #endif
 
 INLINE uint taskCount(Stage stage) { return stage.blocks * stage.stride * stage.lines / stage.heldLines; }
@@ -61,21 +65,21 @@ INLINE uint padded(Stage stage, uint position) {
 // Moves one part of the thread's points (0 real, 1 imaginary, or both without HALVES) to or from
 // local memory. A stage writes the slots that it read, so one barrier an exchange is enough.
 INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables, uint part, bool toLocal) {
-  FOR_EACH_ROUND(stage) {
-    const Task task = findTask(stage, round, tables);
-    local Slot* first = slots + task.line * stage.pitch +
-                        task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
-    UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
-      local Slot* slot = first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
-      Complex* point = v + firstPoint(stage, round) + i;
-#if HALVES
-      if (toLocal) *slot = part == 0 ? (*point).x : (*point).y;
-      if (!toLocal && part == 0) (*point).x = *slot;
-      if (!toLocal && part == 1) (*point).y = *slot;
-#else
-      if (toLocal) *slot = *point;
-      if (!toLocal) *point = *slot;
-#endif
+  UNROLL for (uint round = 0; round < roundCount(stage); ++round) {
+    Complex* points = v + firstPoint(stage, round);
+    if (hasTask(stage, round)) {
+      const Task task = findTask(stage, round, tables);
+      local Slot* first = slots + task.line * stage.pitch +
+                          task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
+      UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
+        local Slot* slot = first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
+        if (toLocal) *slot = getPart(points[i], part);
+        if (!toLocal) points[i] = withPart(points[i], part, *slot);
+      }
+    } else if (!toLocal) {
+      // Whatever an idle thread leaves unwritten would occupy registers in every thread. For the same
+      // reason the arrays of points start as zeros.
+      UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) points[i] = withPart(points[i], part, 0);
     }
   }
 }
@@ -99,7 +103,7 @@ INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
 }
 
 INLINE void loadStageTwiddles(Twiddle* twiddles, Stage stage, uint round, Table tables, int direction) {
-  const Task task = findTask(stage, round, tables);
+  const Task task = hasTask(stage, round) ? findTask(stage, round, tables) : (Task){0, 0, 0, 0};
   if (direction == FORWARD) {
     loadTwiddles(twiddles, stage.twiddleCount, tables + stage.forwardTable + task.twist, stage.blocks);
   } else {
@@ -114,7 +118,7 @@ INLINE void advance(Complex* v, Stage from, Stage to, bool within32, local Slot*
   movePoints(v, from, slots, tables, 0, true);
   // The registers are free now, and the barrier hides the loads.
   Twiddle twiddles[LARGEST_RADIX];
-  if (!LATE_TWIDDLES && hasTask(to, 0)) loadStageTwiddles(twiddles, to, 0, tables, direction);
+  if (!LATE_TWIDDLES) loadStageTwiddles(twiddles, to, 0, tables, direction);
   synchronize(within32);
   movePoints(v, to, slots, tables, 0, false);
 #if HALVES

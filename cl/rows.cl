@@ -80,7 +80,7 @@ INLINE void multiplyLines(Complex* v, const Complex* factor, uint group, Table t
 }
 
 INLINE void squareRow(global Complex* data, uint group, local Slot* slots, Table tables) {
-  Complex v[ROW_POINTS];
+  Complex v[ROW_POINTS] = {0};
   rowsForward(v, data, group, slots, tables);
   multiplyLines(v, v, group, tables);
   rowsBack(v, data, group, slots, tables);
@@ -108,7 +108,7 @@ KERNEL(ROW_THREADS) squareRows(global Complex* data, Table tables) {
 #ifdef WITH_transformRows
 KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Complex* spectrum) {
   local Slot slots[ROW_SLOTS];
-  Complex v[ROW_POINTS];
+  Complex v[ROW_POINTS] = {0};
   rowsForward(v, data, get_group_id(0), slots, tables);
   moveSpectrum(v, spectrum, get_group_id(0), true);
 }
@@ -117,7 +117,7 @@ KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Com
 #ifdef WITH_multiplyRows
 KERNEL(ROW_THREADS) multiplyRows(global Complex* data, Table tables, global Complex* spectrum) {
   local Slot slots[ROW_SLOTS];
-  Complex v[ROW_POINTS], factor[ROW_POINTS];
+  Complex v[ROW_POINTS] = {0}, factor[ROW_POINTS] = {0};
   rowsForward(v, data, get_group_id(0), slots, tables);
   moveSpectrum(factor, spectrum, get_group_id(0), false);
   multiplyLines(v, factor, get_group_id(0), tables);

@@ -5,8 +5,19 @@
 // The rounding error is budgeted operation by operation, so every multiply-add is written out.
 #pragma OPENCL FP_CONTRACT OFF
 
+// Forced inlining takes NVIDIA's compiler three times as long, while PoCL needs it to get the kernels right.
+#ifdef __NV_CL_C_VERSION
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
+#endif
+
+// Arrays stay in registers only if every loop over them is unrolled in full. Most bounds are known only
+// after inlining, and before that Clang would answer the plain pragma by unrolling in part.
+#define UNROLL _Pragma("clang loop unroll(full)")
+
+// For short bodies, which Clang unrolls in part unasked, unless the bound is a literal.
+#define FOR_EACH_DIGIT(digit, radix) UNROLL for (uint digit = 0; digit < LARGEST_RADIX; ++digit) if (digit < (radix))
 
 // NVIDIA's compiler ignores a register limit on a kernel that states its group size.
 #if PTX
@@ -14,8 +25,6 @@
 #else
 #define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
 #endif
-
-INLINE double multiplyAddReal(double a, double b, double c) { return fma(a, b, c); }
 
 INLINE uint lowHalf(double x) { return as_uint2(x).x; }
 INLINE uint highHalf(double x) { return as_uint2(x).y; }

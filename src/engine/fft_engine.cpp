@@ -91,10 +91,7 @@ class FftEngine : public Engine {
   void multiply(Register target, Register factor) override {
     withOpenCl([&] {
       settle();
-      kernels_.toColumns(registers_.at(factor));
-      kernels_.keepAsFactor();
-      kernels_.toColumns(registers_.at(target));
-      kernels_.multiplyRows();
+      kernels_.startMultiplication(registers_.at(target), registers_.at(factor));
       underWay_ = {target, std::nullopt};
     });
   }
@@ -167,8 +164,7 @@ class FftEngine : public Engine {
     };
     if (fault_ || !underWay_ || underWay_->target != target || underWay_->shift != shift) {
       settle();
-      kernels_.toColumns(registers_.at(target));
-      kernels_.squareRows();
+      kernels_.startSquaring(registers_.at(target));
       advanceShift(1);
     }
     if (const auto fault = std::exchange(fault_, std::nullopt)) {
@@ -185,7 +181,7 @@ class FftEngine : public Engine {
       case Fault::Kind::nan:
         return kernels_.spoilData();
       case Fault::Kind::stall:
-        return kernels_.causeStall();
+        return kernels_.causeStall(registers_.at(target));
       case Fault::Kind::zero:
         return write(target, Residue(exponent_, 0));
       case Fault::Kind::two:

@@ -35,12 +35,16 @@ FftKernels::FftKernels(Device device, Plan plan, u32 exponent, KernelTarget targ
       queue_(context_, timeKernels) {
   Tables tables = makeTables(plan_, exponent);
   preamble_ = kernelPreamble(plan_, tables, exponent, target_);
-  std::vector<Wanted> programs{{plan_.rows, {"squareRows"}},
-                               {plan_.columns, {"columnsToWords", "finishWords", "wordsToColumns"}}};
-  if (plan_.middle > 1) programs.push_back({plan_.rows, {"middleForward", "middleBack"}});
-  if (plan_.launches == Launches::fused) programs.push_back({plan_.columns, {"carryColumns"}});
-  if (plan_.launches == Launches::resident) programs.push_back({plan_.columns, {"iterate"}});
-  compile(programs);
+  if (plan_.launches == Launches::resident) {
+    compile({{plan_.columns, {"iterate"}}});
+  } else {
+    Wanted rows{plan_.rows, {"squareRows"}};
+    if (plan_.middle > 1) rows.kernels.insert(rows.kernels.end(), {"middleForward", "middleBack"});
+    Wanted columns{plan_.columns, {"passColumns"}};
+    if (target_.ptx == 0) columns.kernels = {"columnsToWords", "wordsToColumns", "finishWords"};
+    if (target_.ptx == 0 && plan_.launches == Launches::fused) columns.kernels.emplace_back("carryColumns");
+    compile({rows, columns});
+  }
   tables_ = {context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, tables.values.size() * sizeof(Pair),
              tables.values.data()};
   KernelStatus status;
@@ -79,19 +83,20 @@ cl::Buffer FftKernels::makeData() const {
   return {context_, CL_MEM_READ_WRITE, sizeof(Pair) * 2 * plan_.storedRows() * plan_.width()};
 }
 
-u32 FftKernels::takeTags(u32 count) {
-  return std::exchange(tagsUsed_, (tagsUsed_ + count) % carryTagCount) + 1;
+void FftKernels::allocate() {
+  if (data_() != nullptr) return;
+  const size_t carryBytes = sizeof(u64) * plan_.tiles() * plan_.height();
+  carries_ = {context_, CL_MEM_READ_WRITE, carryBytes};
+  queue_.commands().enqueueFillBuffer(carries_, u64{0}, 0, carryBytes);
+  data_ = makeData();
 }
 
-void FftKernels::toColumns(const cl::Buffer& words) {
-  if (data_() == nullptr) {
-    const size_t carryBytes = sizeof(u64) * plan_.tiles() * plan_.height();
-    carries_ = {context_, CL_MEM_READ_WRITE, carryBytes};
-    queue_.commands().enqueueFillBuffer(carries_, u64{0}, 0, carryBytes);
-    data_ = makeData();
-  }
-  launch("wordsToColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, modulus_, u32{0},
-         words);
+KernelSteps FftKernels::loadingSteps() const { return {1, 0, 0, 0, 0, {std::nullopt, exponent_, plan_.length()}}; }
+
+// For `count` column passes, each with a tag of its own.
+KernelSteps FftKernels::roundingSteps(std::optional<u32> shift, u32 count) {
+  const u32 tag = std::exchange(tagsUsed_, (tagsUsed_ + count) % carryTagCount) + 1;
+  return {0, 1, 0, tag, tag, {shift, exponent_, plan_.length()}};
 }
 
 void FftKernels::launchMiddle(const char* name) {
@@ -100,74 +105,66 @@ void FftKernels::launchMiddle(const char* name) {
   launch(name, plan_.storedRows() * (2 * plan_.rows.length() / threads), threads, data_, tables_);
 }
 
-void FftKernels::squareRows() {
+void FftKernels::launchColumns(const cl::Buffer& words, const KernelSteps& steps) {
+  constexpr std::array names{"carryColumns", "columnsToWords", "wordsToColumns", "finishWords"};
+  launch(target_.ptx != 0 ? "passColumns" : names.at(2 * steps.fromWords + steps.toWords), plan_.tiles(),
+         plan_.columns.threads, data_, tables_, words, carries_, status_, modulus_, steps);
+}
+
+void FftKernels::launchPasses(const cl::Buffer& words, KernelSteps steps, u32 squarings) {
+  if (plan_.launches == Launches::resident) {
+    const u32 groups = plan_.residentGroups(target_.computeUnits);
+    cl::Kernel& kernel = kernels_.at("iterate");
+    setArguments(kernel, data_, tables_, words, carries_, status_, modulus_, steps, arrivals_, squarings);
+    queue_.launch(kernel, groups, plan_.columns.threads, std::max(2 * squarings, 1U));
+    arrivals_ += 2 * groups * squarings;
+    return;
+  }
+  if (plan_.launches == Launches::separate && steps.fromWords == 0) {
+    launchColumns(words, {0, 0, 1, steps.tag, 0, steps.shift});
+    steps.fromWords = 1;
+  }
+  launchColumns(words, steps);
+  if (squarings == 0) return;
   launchMiddle("middleForward");
   launch("squareRows", plan_.rowGroups(), plan_.rows.threads, data_, tables_);
   launchMiddle("middleBack");
 }
 
-void FftKernels::keepAsFactor() {
+void FftKernels::startSquaring(const cl::Buffer& words) {
+  allocate();
+  launchPasses(words, loadingSteps(), 1);
+}
+
+void FftKernels::startMultiplication(const cl::Buffer& words, const cl::Buffer& factorWords) {
+  allocate();
   if (spectrum_() == nullptr) {
     compile({{plan_.rows, {"transformRows"}}, {plan_.rows, {"multiplyRows"}}});
     spectrum_ = makeData();
   }
-  launchMiddle("middleForward");
-  launch("transformRows", plan_.rowGroups(), plan_.rows.threads, data_, tables_, spectrum_);
-}
-
-void FftKernels::multiplyRows() {
-  launchMiddle("middleForward");
-  launch("multiplyRows", plan_.rowGroups(), plan_.rows.threads, data_, tables_, spectrum_);
+  for (const auto& [name, number] : {std::pair{"transformRows", &factorWords}, {"multiplyRows", &words}}) {
+    launchPasses(*number, loadingSteps(), 0);
+    launchMiddle("middleForward");
+    launch(name, plan_.rowGroups(), plan_.rows.threads, data_, tables_, spectrum_);
+  }
   launchMiddle("middleBack");
 }
 
-void FftKernels::launchToWords(const cl::Buffer& words, std::optional<u32> shift) {
-  launch("columnsToWords", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, status_, modulus_,
-         KernelShift(shift, exponent_, plan_.length()), takeTags(1), words);
-}
-
-void FftKernels::launchWaiting(u32 count, std::optional<u32> shift, bool stall) {
-  const u32 tag = takeTags(count);
-  const u32 awaitedTag = stall ? 0 : tag;
-  const KernelShift position(shift, exponent_, plan_.length());
-  if (plan_.launches == Launches::fused) {
-    launch("carryColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, status_, modulus_,
-           position, tag, awaitedTag);
-    squareRows();
-    return;
-  }
-  const u32 groups = plan_.residentGroups(target_.computeUnits);
-  cl::Kernel& kernel = kernels_.at("iterate");
-  setArguments(kernel, data_, tables_, carries_, status_, modulus_, position, tag, awaitedTag, arrivals_,
-               count);
-  queue_.launch(kernel, groups, plan_.columns.threads, 2 * count);
-  arrivals_ += 2 * groups * count;
-}
-
 void FftKernels::iterate(u32 count, std::optional<u32> shift, const cl::Buffer& scratch) {
-  const u32 perLaunch = plan_.launches == Launches::resident
-                            ? std::min(wordsPerLaunch / plan_.length(), mostIterationsPerLaunch)
-                            : 1;
+  const u32 perLaunch =
+      plan_.launches == Launches::resident ? std::min(wordsPerLaunch / plan_.length(), mostIterationsPerLaunch) : 1;
   while (count != 0) {
     const u32 now = std::min(count, perLaunch);
-    if (plan_.launches == Launches::separate) {
-      launchToWords(scratch, shift);
-      launch("wordsToColumns", plan_.tiles(), plan_.columns.threads, data_, tables_, carries_, modulus_,
-             u32{1}, scratch);
-      squareRows();
-    } else {
-      launchWaiting(now, shift, false);
-    }
+    launchPasses(scratch, roundingSteps(shift, now), now);
     if (shift) shift = doubledShift(*shift, now, exponent_);
     count -= now;
   }
 }
 
 void FftKernels::toWords(const cl::Buffer& words, std::optional<u32> shift) {
-  launchToWords(words, shift);
-  const u32 threads = plan_.columns.threads;
-  launch("finishWords", divideUp(plan_.tiles() * plan_.height(), threads), threads, words, carries_,
-         modulus_);
+  KernelSteps steps = roundingSteps(shift, 1);
+  steps.toWords = 1;
+  launchPasses(words, steps, 0);
 }
 
 void FftKernels::takeStatus(KernelStatus* target) {
@@ -179,12 +176,10 @@ void FftKernels::spoilData() {
   queue_.commands().enqueueFillBuffer(data_, std::numeric_limits<double>::quiet_NaN(), 0, sizeof(double));
 }
 
-void FftKernels::causeStall() {
-  if (plan_.launches == Launches::separate) {
-    queue_.commands().enqueueFillBuffer(status_, u32{1}, offsetof(KernelStatus, stalled), sizeof(u32));
-  } else {
-    launchWaiting(1, std::nullopt, true);
-  }
+void FftKernels::causeStall(const cl::Buffer& scratch) {
+  KernelSteps steps = roundingSteps(std::nullopt, 1);
+  steps.awaitedTag = steps.tag + 1;
+  launchPasses(scratch, steps, 1);
 }
 
 }  // namespace gpuowl

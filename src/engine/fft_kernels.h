@@ -10,7 +10,7 @@
 
 namespace gpuowl {
 
-// Between toColumns() and toWords() one number is in the transform's buffer. All calls throw cl::Error.
+// Between a start and toWords() one product is in the transform's buffer. All calls throw cl::Error.
 class FftKernels {
  public:
   // Compiles what squaring needs. The large buffers are allocated when first used.
@@ -19,11 +19,8 @@ class FftKernels {
   // The words of a number, in order, as 32-bit integers.
   cl::Buffer makeWords() const;
 
-  void toColumns(const cl::Buffer& words);
-  void squareRows();
-  // Keeps the number as the factor for multiplyRows().
-  void keepAsFactor();
-  void multiplyRows();
+  void startSquaring(const cl::Buffer& words);
+  void startMultiplication(const cl::Buffer& words, const cl::Buffer& factorWords);
   // Each iteration finishes the squaring that is under way, subtracting 2^(shift+1) if there is a shift,
   // which then doubles, and starts the next. `scratch` may be overwritten.
   void iterate(u32 count, std::optional<u32> shift, const cl::Buffer& scratch);
@@ -35,7 +32,7 @@ class FftKernels {
 
   // Faults for the squaring under way.
   void spoilData();
-  void causeStall();
+  void causeStall(const cl::Buffer& scratch);
 
   const Plan& plan() const { return plan_; }
   const cl::Context& context() const { return context_; }
@@ -51,10 +48,13 @@ class FftKernels {
 
   template <typename... Arguments>
   void launch(const char* name, u32 groups, u32 threads, const Arguments&... arguments);
+  void launchColumns(const cl::Buffer& words, const KernelSteps& steps);
   void launchMiddle(const char* name);
-  void launchToWords(const cl::Buffer& words, std::optional<u32> shift);
-  void launchWaiting(u32 count, std::optional<u32> shift, bool stall);
-  u32 takeTags(u32 count);
+  // A column pass, followed by `squarings` row passes with column passes between them.
+  void launchPasses(const cl::Buffer& words, KernelSteps steps, u32 squarings);
+  KernelSteps roundingSteps(std::optional<u32> shift, u32 count);
+  KernelSteps loadingSteps() const;
+  void allocate();
   cl::Buffer makeData() const;
 
   Device device_;

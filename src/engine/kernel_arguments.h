@@ -1,4 +1,4 @@
-// The host's twins of the structures that the kernels take; cl/words.cl and cl/waiting.cl describe them.
+// The host's twins of the structures that the kernels take; the files in cl/ describe them.
 #pragma once
 
 #include <optional>
@@ -32,6 +32,12 @@ struct KernelShift {
   KernelShift(std::optional<u32> shift, u32 exponent, u32 length)
       : word(shift ? static_cast<u32>(u64{*shift} * length / exponent) : length),
         remainder(static_cast<u32>(u64{shift.value_or(0)} * length % exponent)) {}
+};
+
+struct KernelSteps {
+  u32 fromWords, absorbs, toWords;
+  u32 tag, awaitedTag;
+  KernelShift shift;
 };
 
 struct KernelStatus {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/butterfly.h"
 #include "engine/words.h"
@@ -41,6 +42,19 @@ std::string passDefinitions(std::string_view name, const Pass& pass,
                     "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n",
                     name, stages.size() - 1, steps, stepsBack, pass.threads, pass.pointsPerThread(),
                     pass.lines * pass.pitch(halves), pass.prefetch);
+}
+
+// The radices, and whether each is twisted. Only the stage with which a transform starts is not.
+std::string transformList(const Plan& plan) {
+  std::set<std::pair<u32, bool>> used{
+      {plan.columns.radices.front(), false}, {plan.columns.radices.back(), false}, {plan.rows.radices.back(), false}};
+  for (const Pass* pass : {&plan.columns, &plan.rows}) {
+    for (const u32 radix : pass->radices) used.emplace(radix, true);
+  }
+  if (plan.middle > 1) used.insert({{plan.middle, false}, {plan.middle, true}});
+  std::string text;
+  for (const auto& [radix, twisted] : used) text += fmt::format(" X({}, {:d})", radix, twisted);
+  return text;
 }
 
 // Every root whose denominator is at most `largest`, as unitRoot() in cl/butterfly.cl indexes them.
@@ -88,6 +102,7 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
   define("MIDDLE_TABLES", tables.middleTables);
   define("ROW_TABLES", tables.rowTables);
   define("LARGEST_RADIX", largest);
+  define("TRANSFORMS(X)", transformList(plan));
   define("UNIT_ROOTS", unitRootList(largest));
   text +=
       "#ifndef LATE_TWIDDLES\n#define LATE_TWIDDLES 0\n#endif\n#ifndef SKIP_WAIT\n#define SKIP_WAIT "
