@@ -125,15 +125,13 @@ INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, c
   }
 TRANSFORMS(DEFINE_TRANSFORM)
 
-#define CALL_TRANSFORM(itsRadix, itsTwisted) \
-  if (radix == itsRadix && twisted == itsTwisted) transform_##itsRadix##_##itsTwisted(v, twiddles);
+// TRANSFORM(radix, twisted)(v, twiddles) works in natural order, and reads `twiddles` only if twisted.
+#define TRANSFORM(radix, twisted) TRANSFORM_NAME(radix, twisted)
+#define TRANSFORM_NAME(radix, twisted) transform_##radix##_##twisted
 
-// Input and output are in natural order. `twiddles` is read only if `twisted`. The inverse is the
-// forward transform with the real and imaginary parts swapped before and after.
-INLINE void transformPoints(Complex* v, uint radix, bool twisted, const Twiddle* twiddles, int direction) {
-  if (direction == INVERSE) FOR_EACH_DIGIT(i, radix) v[i] = swapParts(v[i]);
-  TRANSFORMS(CALL_TRANSFORM)
-  if (direction == INVERSE) FOR_EACH_DIGIT(i, radix) v[i] = swapParts(v[i]);
+// The inverse is the forward transform with the real and imaginary parts swapped before and after.
+INLINE void swapIfInverse(Complex* v, uint count, int direction) {
+  UNROLL for (uint i = 0; i < count; ++i) v[i] = direction == INVERSE ? swapParts(v[i]) : v[i];
 }
 
 // Tables hold the same entry of every twist side by side, so that neighbouring threads load neighbours.

@@ -48,13 +48,13 @@ INLINE void prefetchTile(global const Complex* data, uint tile) {
 }
 
 // The first half. Leaves the runs without their incoming carries.
-INLINE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, uint tile, Modulus modulus,
+INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, uint tile, Modulus modulus,
                       Shift shift, uint tag, uint* error, local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
   moveTile(v, data, tile, false);
   if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
-  transformFirstStage(v, COLUMN_LAST, INVERSE);
-  COLUMN_STEPS_BACK(STEP_BACK)
+  FIRST_STAGE(COLUMN_LAST, COLUMN_LAST_RADIX, INVERSE)
+  COLUMN_STEPS_BACK(STEP)
   FOR_EACH_RUN {
     const double ofRow = rowWeight(tables + INVERSE_WEIGHTS, w);
     const uint phase = runPhase(modulus, firstWord(tile, w));
@@ -78,7 +78,7 @@ INLINE void roundTile(Run* runs, global Complex* data, global volatile ulong* ca
 }
 
 // The second half.
-INLINE void transformTile(Run* runs, global Complex* data, uint tile, local Slot* slots, Table tables) {
+INLINE_LATE void transformTile(Run* runs, global Complex* data, uint tile, local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
   FOR_EACH_RUN {
     const double ofRow = rowWeight(tables + WEIGHTS, w);
@@ -88,12 +88,12 @@ INLINE void transformTile(Run* runs, global Complex* data, uint tile, local Slot
                                                        runs[run][2 * column + 1] * weight(ofRow, ofColumn.y));
     }
   }
-  transformFirstStage(v, COLUMN_FIRST, FORWARD);
-  COLUMN_STEPS(STEP_FORWARD)
+  FIRST_STAGE(COLUMN_FIRST, COLUMN_FIRST_RADIX, FORWARD)
+  COLUMN_STEPS(STEP)
   moveTile(v, data, tile, true);
 }
 
-INLINE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status, uint tile,
+INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status, uint tile,
                           Modulus modulus, uint tag) {
   ulong incoming[RUNS] = {0};
   bool arrived;
@@ -130,7 +130,9 @@ typedef struct {
   Shift shift;
 } Steps;
 
-INLINE void passTile(global Complex* data, global int* words, global volatile ulong* carries,
+INLINE Steps asSteps(uint8 bits) { return (Steps){bits.s0, bits.s1, bits.s2, bits.s3, bits.s4, {bits.s5, bits.s6}}; }
+
+INLINE_LATE void passTile(global Complex* data, global int* words, global volatile ulong* carries,
                      global volatile Status* status, uint tile, Modulus modulus, Steps steps, uint* error,
                      local Slot* slots, Table tables) {
   Run runs[RUNS] = {0};
@@ -151,13 +153,14 @@ INLINE void passTile(global Complex* data, global int* words, global volatile ul
 #define COLUMN_KERNEL(name, readsWords, writesWords)                                              \
   KERNEL(COLUMN_THREADS)                                                                          \
   name(global Complex* data, Table tables, global int* words, global volatile ulong* carries,     \
-       global volatile Status* status, Modulus modulus, Steps steps) {                            \
+       global volatile Status* status, ulong4 modulus, uint8 stepBits) {                        \
     local Slot slots[COLUMN_SLOTS];                                                               \
     const uint known = ((global const Status*)status)->largestError;                              \
     uint error = 0;                                                                               \
+    Steps steps = asSteps(stepBits); \
     steps.fromWords = readsWords;                                                                 \
     steps.toWords = writesWords;                                                                  \
-    passTile(data, words, carries, status, get_group_id(0), modulus, steps, &error, slots, tables); \
+    passTile(data, words, carries, status, get_group_id(0), asModulus(modulus), steps, &error, slots, tables); \
     reportError(status, error, known);                                                            \
   }
 

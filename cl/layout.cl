@@ -17,7 +17,7 @@
 
 #define SPARE_ROW (HEIGHT / 2)
 #define ROW_COUNT (HEIGHT / 2 + 1)
-#define MIRROR_PAIRS (HEIGHT / 2 / MIRROR_RADIX)
+#define MIRROR_PAIRS (HEIGHT / 2 / COLUMN_LAST_RADIX)
 #define TILE_COUNT (WIDTH / TILE)
 #define SEGMENT (WIDTH / MIDDLE)
 
@@ -37,10 +37,10 @@ typedef struct {
 
 INLINE Line findLine(uint row, uint line) {
   if (row % MIRROR_PAIRS != 0) return (Line){rowOffset(row, line), rowOffset(row, line), false};
-  // MIRROR_RADIX + 1 such rows share out what pair 0 stored: first its side 0, then its side 1.
-  const uint index = row / MIRROR_PAIRS, side = index > MIRROR_RADIX / 2;
-  const uint digit = index - side * (MIRROR_RADIX / 2 + 1);
-  const uint partner = (MIRROR_RADIX - side - digit) % MIRROR_RADIX;
+  // COLUMN_LAST_RADIX + 1 such rows share out what pair 0 stored: first its side 0, then its side 1.
+  const uint index = row / MIRROR_PAIRS, side = index > COLUMN_LAST_RADIX / 2;
+  const uint digit = index - side * (COLUMN_LAST_RADIX / 2 + 1);
+  const uint partner = (COLUMN_LAST_RADIX - side - digit) % COLUMN_LAST_RADIX;
   const bool conjugated = line != side;
   const uint source = rowOffset((conjugated ? partner : digit) * MIRROR_PAIRS, side);
   return (Line){source, line == 1 && partner == digit ? rowOffset(SPARE_ROW, index != 0) : source, conjugated};

@@ -84,22 +84,26 @@ INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables,
   }
 }
 
-INLINE void transformHeldLines(Complex* v, Stage stage, bool twisted, const Twiddle* twiddles, int direction) {
-  UNROLL for (uint held = 0; held < stage.heldLines; ++held) {
-    transformPoints(v + held * stage.radix, stage.radix, twisted, twiddles, direction);
+// A macro, so that the radix is a literal and names its transform.
+#define TRANSFORM_HELD_LINES(stage, radix, twisted, twiddles, direction)        \
+  UNROLL for (uint held = 0; held < stage.heldLines; ++held) {                  \
+    Complex* points = v + firstPoint(stage, round) + held * radix;              \
+    swapIfInverse(points, radix, direction);                                    \
+    TRANSFORM(radix, twisted)(points, twiddles);                                \
+    swapIfInverse(points, radix, direction);                                    \
   }
-}
 
 // The stage with which a transform starts has no twist.
-INLINE void transformFirstStage(Complex* v, Stage stage, int direction) {
-  FOR_EACH_ROUND(stage) transformHeldLines(v + firstPoint(stage, round), stage, false, 0, direction);
-}
+#define FIRST_STAGE(stage, radix, direction) FOR_EACH_ROUND(stage) TRANSFORM_HELD_LINES(stage, radix, 0, 0, direction)
 
 // Threads on the mirror side work on conjugates.
 INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
   if (!stage.mirrored) return;
   const bool mirrorSide = threadIndex() % 2;
-  UNROLL for (uint i = 0; i < firstPoint(stage, roundCount(stage)); ++i) v[i] = conjugateIf(v[i], mirrorSide);
+  FOR_EACH_ROUND(stage) {
+    Complex* points = v + firstPoint(stage, round);
+    FOR_EACH_DIGIT(i, stage.radix) points[i] = conjugateIf(points[i], mirrorSide);
+  }
 }
 
 INLINE void loadStageTwiddles(Twiddle* twiddles, Stage stage, uint round, Table tables, int direction) {
@@ -111,14 +115,13 @@ INLINE void loadStageTwiddles(Twiddle* twiddles, Stage stage, uint round, Table 
   }
 }
 
-// Hands the points from one stage to its neighbour, and does that stage.
-INLINE void advance(Complex* v, Stage from, Stage to, bool within32, local Slot* slots, Table tables,
+// Hands the points from one stage to its neighbour, and loads the twiddles of its first round.
+INLINE void exchange(Complex* v, Twiddle* twiddles, Stage from, Stage to, bool within32, local Slot* slots, Table tables,
                     int direction) {
   conjugateMirrorSide(v, from);
   movePoints(v, from, slots, tables, 0, true);
   // The registers are free now, and the barrier hides the loads.
-  Twiddle twiddles[LARGEST_RADIX];
-  if (!LATE_TWIDDLES) loadStageTwiddles(twiddles, to, 0, tables, direction);
+  loadStageTwiddles(twiddles, to, 0, tables, direction);
   synchronize(within32);
   movePoints(v, to, slots, tables, 0, false);
 #if HALVES
@@ -128,12 +131,15 @@ INLINE void advance(Complex* v, Stage from, Stage to, bool within32, local Slot*
   movePoints(v, to, slots, tables, 1, false);
 #endif
   conjugateMirrorSide(v, to);
-  FOR_EACH_ROUND(to) {
-    if (LATE_TWIDDLES || round > 0) loadStageTwiddles(twiddles, to, round, tables, direction);
-    transformHeldLines(v + firstPoint(to, round), to, true, twiddles, direction);
-  }
 }
 
 // For the preamble's lists of steps, in a function that has `v`, `slots` and `tables`.
-#define STEP_FORWARD(from, to, within32) advance(v, from, to, within32, slots, tables, FORWARD);
-#define STEP_BACK(from, to, within32) advance(v, from, to, within32, slots, tables, INVERSE);
+#define STEP(from, to, radix, within32, direction)                              \
+  {                                                                             \
+    Twiddle twiddles[radix];                                                    \
+    exchange(v, twiddles, from, to, within32, slots, tables, direction);        \
+    FOR_EACH_ROUND(to) {                                                        \
+      if (round > 0) loadStageTwiddles(twiddles, to, round, tables, direction); \
+      TRANSFORM_HELD_LINES(to, radix, 1, twiddles, direction)                   \
+    }                                                                           \
+  }

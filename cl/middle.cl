@@ -1,6 +1,8 @@
 // The middle pass, for rows too long for a group: the first stage of their transform, straight from
 // memory to memory. A thread takes one line at one column of each of the MIDDLE segments.
 
+#ifdef WITH_middleForward
+
 // A row's table: the twiddles, then the inverted twist of each segment.
 INLINE void middlePass(global Complex* data, Table tables, int direction) {
   const uint index = get_global_id(0), row = index / (2 * SEGMENT);
@@ -12,19 +14,17 @@ INLINE void middlePass(global Complex* data, Table tables, int direction) {
   if (direction == FORWARD) {
     Twiddle twiddles[LARGEST_RADIX];
     loadTwiddles(twiddles, MIDDLE_TWIDDLES, table, 1);
-    transformPoints(v, MIDDLE, true, twiddles, FORWARD);
+    TRANSFORM(MIDDLE, 1)(v, twiddles);
     barrier(CLK_GLOBAL_MEM_FENCE);  // two lines with one source have both read it
   } else {
-    transformPoints(v, MIDDLE, false, 0, INVERSE);
+    swapIfInverse(v, MIDDLE, INVERSE);
+    TRANSFORM(MIDDLE, 0)(v, 0);
+    swapIfInverse(v, MIDDLE, INVERSE);
     UNROLL for (uint i = 1; i < MIDDLE; ++i) v[i] = multiply(v[i], table[MIDDLE_TWIDDLES + i]);
   }
   storeLine(v, column + line.home, MIDDLE, SEGMENT, line.conjugated);
 }
 
-#ifdef WITH_middleForward
 KERNEL(MIDDLE_THREADS) middleForward(global Complex* data, Table tables) { middlePass(data, tables, FORWARD); }
-#endif
-
-#ifdef WITH_middleBack
 KERNEL(MIDDLE_THREADS) middleBack(global Complex* data, Table tables) { middlePass(data, tables, INVERSE); }
 #endif

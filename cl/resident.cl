@@ -5,7 +5,9 @@
 // Does the column pass and then the row pass `count` times; with a count of 0, only a column pass.
 KERNEL(COLUMN_THREADS)
 iterate(global Complex* data, Table tables, global int* words, global volatile ulong* carries,
-        global volatile Status* status, Modulus modulus, Steps steps, uint arrivals, uint count) {
+        global volatile Status* status, ulong4 modulusBits, uint8 stepBits, uint arrivals, uint count) {
+  const Modulus modulus = asModulus(modulusBits);
+  Steps steps = asSteps(stepBits);
   local Slot slots[COLUMN_SLOTS > ROW_SLOTS ? COLUMN_SLOTS : ROW_SLOTS];
   const uint group = get_group_id(0);
   // Tile 0 waits for the last tile, so its group takes no other.

@@ -21,7 +21,7 @@ INLINE void prefetchRow(global const Complex* data, uint group) {
   }
 }
 
-INLINE void rowsForward(Complex* v, global const Complex* data, uint group, local Slot* slots, Table tables) {
+INLINE_LATE void rowsForward(Complex* v, global const Complex* data, uint group, local Slot* slots, Table tables) {
   const Stage stage = ROW_FIRST;
   Table table = groupTable(tables, group);
   FOR_EACH_ROUND(stage) {
@@ -38,14 +38,14 @@ INLINE void rowsForward(Complex* v, global const Complex* data, uint group, loca
     Twiddle twiddles[LARGEST_RADIX];
     loadTwiddles(twiddles, stage.twiddleCount, table, 1);
     UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = multiply(points[i], twist);
-    transformPoints(points, stage.radix, true, twiddles, FORWARD);
+    TRANSFORM(ROW_FIRST_RADIX, 1)(points, twiddles);
   }
-  ROW_STEPS(STEP_FORWARD)
+  ROW_STEPS(STEP)
 }
 
-INLINE void rowsBack(Complex* v, global Complex* data, uint group, local Slot* slots, Table tables) {
-  transformFirstStage(v, ROW_LAST, INVERSE);
-  ROW_STEPS_BACK(STEP_BACK)
+INLINE_LATE void rowsBack(Complex* v, global Complex* data, uint group, local Slot* slots, Table tables) {
+  FIRST_STAGE(ROW_LAST, ROW_LAST_RADIX, INVERSE)
+  ROW_STEPS_BACK(STEP)
   const Stage stage = ROW_FIRST;
   Table table = groupTable(tables, group);
   FOR_EACH_ROUND(stage) {
@@ -63,7 +63,7 @@ INLINE void rowsBack(Complex* v, global Complex* data, uint group, local Slot* s
 
 // With E and O the transforms of the even and odd words at the root z, the lines hold a = E + iO and
 // b = E - iO. The product of two such numbers is (a a' + e, b b' + e), e = -(1 + z)/4 (a - b)(a' - b').
-INLINE void multiplyLines(Complex* v, const Complex* factor, uint group, Table tables) {
+INLINE_LATE void multiplyLines(Complex* v, const Complex* factor, uint group, Table tables) {
   const Stage stage = ROW_LAST;
   FOR_EACH_ROUND(stage) {
     const Complex root = multiply(groupTable(tables, group)[PAIR_TWIST],
@@ -79,7 +79,7 @@ INLINE void multiplyLines(Complex* v, const Complex* factor, uint group, Table t
   }
 }
 
-INLINE void squareRow(global Complex* data, uint group, local Slot* slots, Table tables) {
+INLINE_LATE void squareRow(global Complex* data, uint group, local Slot* slots, Table tables) {
   Complex v[ROW_POINTS] = {0};
   rowsForward(v, data, group, slots, tables);
   multiplyLines(v, v, group, tables);

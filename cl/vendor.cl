@@ -5,11 +5,14 @@
 // The rounding error is budgeted operation by operation, so every multiply-add is written out.
 #pragma OPENCL FP_CONTRACT OFF
 
-// Forced inlining takes NVIDIA's compiler three times as long, while PoCL needs it to get the kernels right.
-#ifdef __NV_CL_C_VERSION
-#define INLINE static inline
-#else
 #define INLINE static inline __attribute__((always_inline))
+
+// For the few functions that hold half a kernel or more. Forced to inline, NVIDIA's compiler optimises such
+// a body anew in each caller, while PoCL needs the forcing to get the kernels right.
+#ifdef __NV_CL_C_VERSION
+#define INLINE_LATE static inline
+#else
+#define INLINE_LATE INLINE
 #endif
 
 // Arrays stay in registers only if every loop over them is unrolled in full. Most bounds are known only
@@ -97,7 +100,7 @@ INLINE void prefetchPoints(global const double2* address, uint count) {
 #if PTX >= 90
   __asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(count * 16));
 #else
-  prefetch((global const uint4*)address, count);
+  prefetch((global const uint4*)address, (size_t)count);
 #endif
 }
 
@@ -115,11 +118,7 @@ INLINE void incrementAfterStores(global volatile uint* counter) {
 INLINE uint pollCounter(global volatile uint* address) {
 #if PTX
   uint value;
-#if ACQUIRE
-  __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
-#else
   __asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
-#endif
   return value;
 #else
   return *address;

@@ -24,7 +24,10 @@ class Staging {
                length) {}
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
-  ~Staging() { clEnqueueUnmapMemObject(commands_(), buffer_(), words_.data(), 0, nullptr, nullptr); }
+  ~Staging() {
+    clEnqueueUnmapMemObject(commands_(), buffer_(), words_.data(), 0, nullptr, nullptr);
+    clFinish(commands_());
+  }
 
   std::span<i32> words() const { return words_; }
   KernelStatus* status() const { return reinterpret_cast<KernelStatus*>(words_.data() + words_.size()); }

@@ -38,6 +38,7 @@ struct KernelSteps {
   u32 fromWords, absorbs, toWords;
   u32 tag, awaitedTag;
   KernelShift shift;
+  u32 padding = 0;  // to a uint8
 };
 
 struct KernelStatus {
