@@ -15,4 +15,9 @@ struct RunError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Another process or worker has this exponent in this folder.
+struct ExponentBusy : RunError {
+  using RunError::RunError;
+};
+
 }  // namespace gpuowl

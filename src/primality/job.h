@@ -22,8 +22,8 @@ struct Job {
   bool assigned = false;             // it carries a PrimeNet assignment ID
 };
 
-// "LL", "PRP" or "Cert".
-std::string_view kindName(TestKind kind);
+// The number of squarings in the whole job.
+u32 totalIterations(const Job& job);
 
 // One deliberate fault, in the squaring whose result is iteration `iteration`.
 struct Injection {
@@ -42,6 +42,8 @@ struct TestSettings {
   std::optional<u32> iterations{};  // stop after this many more
   std::chrono::duration<double> saveInterval = std::chrono::minutes(10);
   std::chrono::duration<double> jacobiInterval = std::chrono::hours(1);
+  u32 replayLimit = 25'000;  // up to this exponent GMP repeats a whole Lucas-Lehmer test, in under a second
+  u32 checkpointsKept = 2;
   u32 saveStep = 0;              // keep a permanent checkpoint every so many iterations; 0 for none
   bool keepCheckpoints = false;  // those of a finished composite too, as those of a prime always are
   std::optional<u32> shift{};    // at iteration 0; random if not given
@@ -53,6 +55,9 @@ struct TestSettings {
   std::optional<u32> proofPower{};  // 0 for no proof; by exponent if not given
   std::filesystem::path importFile{};
 };
+
+// What in the settings could falsify a result, if anything.
+std::optional<std::string_view> unsafeSetting(const TestSettings& settings);
 
 // Throws InputError, quickly and without touching a file, if the job cannot be run with these settings.
 void requireRunnable(const Job& job, const TestSettings& settings);

@@ -10,11 +10,6 @@ namespace gpuowl {
 
 class Log;
 
-// Another process or worker has this exponent in this folder.
-struct ExponentBusy : RunError {
-  using RunError::RunError;
-};
-
 // The order that gives exactly one result wherever a kill falls: run(), record the outcome unless that
 // same result is already recorded, take the job off the queue, retire().
 class PrimalityTest {
@@ -32,7 +27,7 @@ class PrimalityTest {
   void retire();
 
  private:
-  struct Parts;
+  class Parts;
   std::unique_ptr<Parts> parts_;
 };
 

@@ -1,0 +1,77 @@
+// What differs between Lucas-Lehmer and PRP as the driver sees them: the steps, and what a reading must show.
+#pragma once
+
+#include <chrono>
+#include <future>
+#include <optional>
+#include <vector>
+
+#include "engine/engine.h"
+#include "store/checkpoint.h"
+
+namespace gpuowl {
+
+enum class Symptom {
+  roundOff,
+  invalid,
+  stall,
+  stuck,
+  mismatch,     // twin runs, or two copies of one value, differ
+  miscomputed,  // the engine fails its check against GMP
+  // These three show that something went wrong since the last verified state, but not where.
+  jacobi,
+  replay,
+  gerbicz,
+};
+
+// What the host makes of the readings taken at one iteration.
+struct Finding {
+  using Clock = std::chrono::steady_clock;
+
+  TestState state{};
+  std::optional<Symptom> symptom{};
+  bool verified = false;  // every iteration up to this one has passed a Gerbicz check
+  double roundOff = 0;
+  Clock::time_point arrival{};  // of the first reading
+
+  // Waits for a reading and notes its health. The first symptom is kept, as the cause of any others.
+  Residue receive(std::future<Reading>& pending);
+  void require(bool condition, Symptom otherwise) {
+    if (!condition && !symptom) symptom = otherwise;
+  }
+};
+
+// One run of the test on one engine, which holds the residue multiplied by 2^shiftAt(...).
+struct Lane {
+  Engine* engine;
+  u32 startShift;
+};
+
+// A squaring doubles the shift.
+u32 shiftAt(u32 exponent, u32 startShift, u32 iteration);
+u32 startShiftFor(u32 exponent, u32 shift, u32 iteration);
+// From 1 to exponent - 1.
+u32 randomShift(u32 exponent);
+
+// A test under way on its lanes, from a given state on. Nothing here waits for a device.
+class Method {
+ public:
+  virtual ~Method() = default;
+
+  // How many iterations advance() may do next, at most `budget`. It is 0 when the budget went into squarings
+  // for a check. `horizon` is the next iteration at which the caller would like a verified state.
+  virtual u32 prepare(u32 budget, u32 horizon) = 0;
+  // The first squaring that the first lane does from now on is the next iteration.
+  virtual void advance(u32 count) = 0;
+  // If so, a thorough capture() must come next.
+  virtual bool checkDue() const = 0;
+  // Only a thorough capture gives a state to save or return to: a fault in fetching a value is seen by
+  // no later check, so it is fetched twice. Any other is good for a progress line and a sign of health.
+  virtual std::future<Finding> capture(bool thorough) = 0;
+};
+
+// Compares a few operations on a full-size pseudo-random residue with GMP's results, to catch a driver that
+// miscompiles the kernels. Overwrites registers 0 and 1.
+std::future<Finding> checkEngine(Engine& engine, TestKind kind);
+
+}  // namespace gpuowl

@@ -1,0 +1,26 @@
+// From the last residue of a PRP test to what it says about 2^p-1, or about its cofactor.
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "base/residue.h"
+
+namespace gpuowl {
+
+// 1 without any.
+mpz_class factorProduct(const std::vector<mpz_class>& factors);
+
+// Throws InputError unless the factors together divide 2^p-1 and leave a cofactor.
+void requireTrueFactors(u32 exponent, const std::vector<mpz_class>& factors);
+
+// 3^(N-1) from 3^(2^p): the residue of types 1 and 5.
+Residue fermatResidue(const Residue& last);
+
+// 3^(F-1) for the product F of the known factors, at one GMP squaring for each bit of F.
+Residue cofactorTarget(u32 exponent, const mpz_class& product, const std::stop_token& abandoned = {});
+
+// Whether the Fermat residue equals that target modulo the cofactor.
+bool isProbablePrime(const Residue& fermat, const Residue& target, const mpz_class& product);
+
+}  // namespace gpuowl
