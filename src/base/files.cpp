@@ -24,6 +24,12 @@ std::string readTextFile(const fs::path& path, u64 limit) {
   return std::string(asText(readFile(path, limit)));
 }
 
+std::vector<u8> readFileStart(const fs::path& path, size_t count) {
+  std::vector<u8> bytes(count);
+  bytes.resize(File::openToRead(path).read(bytes));
+  return bytes;
+}
+
 void replaceFile(const fs::path& path, std::initializer_list<Bytes> parts, std::string_view temporarySuffix) {
   const fs::path temporary = fs::path(path) += temporarySuffix;
   try {

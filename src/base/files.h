@@ -14,6 +14,8 @@ namespace gpuowl {
 // A file longer than `limit` bytes is refused unread, with InputError.
 std::vector<u8> readFile(const std::filesystem::path& path, u64 limit);
 std::string readTextFile(const std::filesystem::path& path, u64 limit);
+// The first `count` bytes, or all of a shorter file.
+std::vector<u8> readFileStart(const std::filesystem::path& path, size_t count);
 
 // Writes `parts` to PATH.tmp, syncs it, renames it and syncs the folder. A failure leaves the old content or
 // the new, and no temporary file. Writers of one path must exclude each other, or each pass its own

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@
 namespace gpuowl {
 
 class Engine;
+
+// The size of a residue in whole 32-bit words, as most of these programs store it.
+constexpr size_t paddedResidueBytes(u32 exponent) { return (size_t{exponent} + 31) / 32 * 4; }
 
 struct ForeignSave {
   std::string program;
@@ -34,6 +38,14 @@ struct ForeignSave {
 ForeignSave readForeignSave(const std::filesystem::path& path, u32 exponent);
 // The same for bytes. A save of Mlucas does not hold its exponent, which is then `exponentInName`.
 ForeignSave parseForeignSave(Bytes bytes, u32 exponentInName);
+
+// What the first bytes of a save of Prime95 or Mlucas tell.
+struct ForeignSaveStart {
+  std::optional<TestKind> kind{};
+  std::optional<u32> exponent{};
+};
+constexpr size_t foreignSaveStartBytes = 24;
+ForeignSaveStart peekForeignSave(Bytes start);
 
 // The files in a work folder that other programs would resume this test from, likely newest first.
 // Damaged ones and those of a form that cannot be imported are listed too, so that none is passed over.

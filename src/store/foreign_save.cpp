@@ -1,0 +1,142 @@
+// Reading, finding and completing other programs' saves. Their layouts are in foreign_formats.cpp.
+#include "store/foreign_save.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "base/files.h"
+#include "base/system.h"
+#include "engine/engine.h"
+#include "engine/lengths.h"
+
+namespace gpuowl {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr int recoveryAttempts = 3;
+
+// The number after the first letter, as in "p77000003"; 0 if there is none.
+u32 exponentInNameOf(const fs::path& path) {
+  const std::string name = path.filename().string();
+  u32 exponent = 0;
+  if (!name.empty()) std::from_chars(name.data() + 1, name.data() + name.size(), exponent);
+  return exponent;
+}
+
+// PRPLL and gpuowl 7: EXPONENT-ITERATION.EXTENSION, and the newest of all, EXPONENT-unverified.EXTENSION.
+std::vector<fs::path> findOwlSaves(const fs::path& folder, u32 exponent, std::string_view extension) {
+  std::vector<fs::path> saves = listFolder(folder);
+  std::erase_if(saves, [&](const fs::path& path) {
+    return path.extension() != extension ||
+           !path.filename().string().starts_with(fmt::format("{}-", exponent));
+  });
+  std::ranges::sort(saves, std::greater(),
+                    [](const fs::path& path) { return std::pair(path.native().size(), path); });
+  return saves;
+}
+
+// Prime95 and Mlucas give the saves of both kinds of test the same names, and Prime95 abbreviates them.
+bool isLetteredSaveOf(const fs::path& path, u32 exponent, TestKind kind) {
+  const std::string stem = path.stem().string();
+  const std::string extension = path.extension().string();
+  if (!stem.starts_with('p') && !stem.starts_with('q')) return false;
+  if (!extension.empty() && !extension.starts_with(".bu")) return false;
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+
+  const bool named =
+      stem.substr(1) == std::to_string(exponent) || stem.substr(1) == fmt::format("{:07}", exponent);
+  const bool abbreviated =
+      stem.size() == 8 && std::ranges::count_if(stem, [](char c) { return c >= '0' && c <= '9'; }) == 6;
+  if (!named && !abbreviated) return false;
+  const ForeignSaveStart start = peekForeignSave(readFileStart(path, foreignSaveStartBytes));
+  return (named || start.exponent == exponent) && start.kind.value_or(kind) == kind;
+}
+
+// Leaves product^(2^block - 1) * 3 in register 0, by doubling the run of ones in the power.
+Reading expandGerbiczProduct(const ForeignSave& save, Engine& engine) {
+  constexpr Engine::Register result = 0;
+  constexpr Engine::Register product = 1;
+  constexpr Engine::Register factor = 2;
+  engine.write(product, save.data);
+  engine.copy(result, product);
+  for (int bit = static_cast<int>(std::bit_width(save.block)) - 2; bit >= 0; --bit) {
+    engine.copy(factor, result);
+    engine.square(result, save.block >> (bit + 1));
+    engine.multiply(result, factor);
+    if ((save.block >> bit & 1) != 0) {
+      engine.square(result, 1);
+      engine.multiply(result, product);
+    }
+  }
+  engine.write(factor, Residue(save.exponent(), 3));
+  engine.multiply(result, factor);
+  return engine.read(result).get();
+}
+
+}  // namespace
+
+ForeignSave readForeignSave(const fs::path& path, u32 exponent) {
+  try {
+    // No format takes more than two residues' worth at the largest exponent.
+    const std::vector<u8> bytes = readFile(path, largestSupportedExponent() / 4);
+    ForeignSave save = parseForeignSave(bytes, exponent != 0 ? exponent : exponentInNameOf(path));
+    if (exponent != 0 && save.exponent() != exponent) {
+      throw InputError(fmt::format("it is a save of exponent {}, not {}", save.exponent(), exponent));
+    }
+    if (save.kind == TestKind::prp) save.proofFolder = path.parent_path() / "proof";
+    return save;
+  } catch (const FileError& error) {
+    throw InputError(error.what());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot import '{}': {}", path.string(), error.what()));
+  }
+}
+
+std::vector<fs::path> findForeignSaves(const fs::path& folder, u32 exponent, TestKind kind) {
+  if (kind == TestKind::cert) return {};
+  const std::string number = std::to_string(exponent);
+  std::vector<fs::path> saves;
+  std::vector<fs::path> fixedNames;
+  if (kind == TestKind::prp) {
+    saves = findOwlSaves(folder / number, exponent, ".prp");
+    fixedNames = {fs::path(number) / (number + ".owl")};
+  } else {
+    saves = findOwlSaves(folder / ("ll-" + number), exponent, ".ll");
+    std::ranges::copy(findOwlSaves(folder / number, exponent, ".ll"), std::back_inserter(saves));
+    fixedNames = {'c' + number + ".ll", 't' + number + ".ll", 'c' + number, 't' + number,
+                  fs::path(number) / (number + ".ll.owl")};
+  }
+  for (const fs::path& name : fixedNames) {
+    std::error_code ignored;
+    if (fs::is_regular_file(folder / name, ignored)) saves.push_back(folder / name);
+  }
+  for (const fs::path& path : listFolder(folder)) {
+    if (isLetteredSaveOf(path, exponent, kind)) saves.push_back(path);
+  }
+  return saves;
+}
+
+Residue recoverPrpResidue(const ForeignSave& save, Engine& engine) {
+  std::optional<Residue> mismatch;
+  for (int attempt = 0; attempt < recoveryAttempts; ++attempt) {
+    Reading reading = expandGerbiczProduct(save, engine);
+    if (!reading.healthy() || reading.value.value() == 0) continue;
+    if (reading.value.res64() == save.res64) return std::move(reading.value);
+    // The save is blamed only for a mismatch that repeats exactly.
+    if (mismatch == reading.value) {
+      throw InputError(
+          fmt::format("the {} save of iteration {} is wrong: its data gives the residue {:016x}, not {:016x}",
+                      save.program, save.iteration, reading.value.res64(), save.res64));
+    }
+    mismatch = std::move(reading.value);
+  }
+  throw RunError(fmt::format("the device keeps failing while checking the {} save", save.program));
+}
+
+}  // namespace gpuowl
