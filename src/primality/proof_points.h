@@ -8,11 +8,9 @@
 
 #include "base/log.h"
 #include "base/residue.h"
+#include "primality/proof_file.h"
 
 namespace gpuowl {
-
-// The highest that PrimeNet's other clients write.
-constexpr u32 largestProofPower = 13;
 
 // PRPLL's choice: 10 from 60M, and one more or less for each factor of four.
 u32 defaultProofPower(u32 exponent);
@@ -48,15 +46,15 @@ class ProofPoints {
   // disk that fails or fills, but lowers the power.
   void save(u32 iteration, const Residue& residue);
 
-  // Nothing if the point is missing or damaged. Throws RunError if it is there but cannot be read.
+  // Nothing if the point is missing, damaged or unreadable.
   std::optional<Residue> load(u32 iteration) const;
-  // Lowers the power until the point is not needed.
-  void abandon(u32 iteration);
+  // Says so in the log.
   void lowerPower(u32 power, std::string_view reason);
 
  private:
-  std::filesystem::path pathOf(u32 iteration) const;
   bool needs(u32 iteration) const;
+  void fitExistingPoints(u32 iteration);
+  void fitDisk(u32 iteration);
   bool diskHasRoom(u64 pointCount) const;
   void removeUnneeded() const;
 
