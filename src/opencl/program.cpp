@@ -9,7 +9,7 @@
 namespace gpuowl {
 namespace {
 
-Program compile(cl::Program program, const Device& device, const std::string& options, bool cached) {
+Program compile(const cl::Program& program, const Device& device, const std::string& options, bool cached) {
   const cl::Device handle(device.id);
   try {
     program.build(handle, options.c_str());

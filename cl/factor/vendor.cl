@@ -1,0 +1,14 @@
+// What trial factoring takes from a vendor, beside its plain OpenCL twin. It stands apart from cl/vendor.cl,
+// which needs FP64. PTX is NVIDIA's compute capability where its inline assembly may be used, else 0.
+
+#define INLINE static inline __attribute__((always_inline))
+
+// NVIDIA's compiler would regroup a chain of these into more instructions.
+INLINE uint multiplyAdd(uint a, uint b, uint c) {
+#if PTX && !defined(PLAIN_MAD)
+  __asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+#else
+  return a * b + c;
+#endif
+}

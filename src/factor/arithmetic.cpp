@@ -1,0 +1,29 @@
+#include "factor/arithmetic.h"
+
+namespace gpuowl {
+
+std::string describeArithmetic(Arithmetic arithmetic, u32 bits) {
+  return arithmetic == Arithmetic::mixed ? "FP64 and integers"
+                                         : "integers, " + std::to_string(limbCount(bits)) + " limbs";
+}
+
+// Integers cannot reduce a large power to start from, but Montgomery's division gives negative ones free.
+i64 ladderTop(Arithmetic arithmetic, u32 exponent) {
+  return arithmetic == Arithmetic::mixed ? i64{exponent} + 1 : 1 - i64{exponent};
+}
+
+// A squaring divides by 2^radix, and so takes 2^(radix + d) to 2^(radix + 2d), or doubled to
+// 2^(radix + 2d + 1): the doublings spell d. Its leading bits come from the start.
+Ladder makeLadder(Arithmetic arithmetic, u32 exponent, u32 bits) {
+  const bool mixed = arithmetic == Arithmetic::mixed;
+  const i64 radix = mixed ? 32 : 30 * limbCount(bits);
+  const i64 top = ladderTop(arithmetic, exponent) - radix;
+  const auto isStart = [&](i64 start) { return mixed ? start < bits + 49 : start >= 0; };
+  u32 squarings = 1;
+  while (!isStart(radix + (top >> squarings))) ++squarings;
+  return {.start = static_cast<u32>(radix + (top >> squarings)),
+          .squarings = squarings,
+          .doublings = static_cast<u32>(top) << (32 - squarings)};
+}
+
+}  // namespace gpuowl
