@@ -147,8 +147,10 @@ bool WorkQueue::finish(Task& task, const Result& result, const Log& log) {
       return asksFor(line, assignment.work) && line.assignment->id == recordedId.value_or(assignment.id);
     });
     if (!recordedId) {
+      // A result computed under flags that are refused for assigned work must not gain an ID.
+      const bool mayGainId = !unsafeSetting(settings_.task.test);
       const auto isAnswered = [&](const WorkLine& line) {
-        return asksFor(line, assignment.work) && mayAnswer(line);
+        return asksFor(line, assignment.work) && (mayGainId || line.assignment->id.empty());
       };
       if (own == nullptr) own = firstLine(lines, isAnswered);
       appendResult(results,
@@ -236,16 +238,6 @@ bool WorkQueue::claimIsInDoubt(u32 exponent) {
   const std::optional<fs::file_time_type> renewal = FileLock::remoteRenewal(claimPath(exponent));
   const std::scoped_lock lock(mutex_);
   return renewal && firstRenewalSeen_.try_emplace(exponent, *renewal).first->second == *renewal;
-}
-
-// A result computed under flags that are refused for assigned work must not gain an ID afterwards.
-bool WorkQueue::mayAnswer(const WorkLine& line) const {
-  try {
-    requireRunnable(line.assignment->work, settings_.task);
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
 }
 
 fs::path WorkQueue::claimPath(u32 exponent) const {

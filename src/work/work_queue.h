@@ -70,7 +70,6 @@ class WorkQueue {
   void reportOnce(const std::string& message);
   std::unique_ptr<Task> tryStart(const Assignment& assignment, const Log& log);
   bool claimIsInDoubt(u32 exponent);
-  bool mayAnswer(const WorkLine& line) const;
   std::filesystem::path claimPath(u32 exponent) const;
 
   QueueSettings settings_;

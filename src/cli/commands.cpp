@@ -1,0 +1,120 @@
+#include "cli/commands.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <iostream>
+
+#include "base/version.h"
+#include "cli/flags.h"
+#include "cli/options.h"
+#include "cli/progress_bar.h"
+#include "cli/status.h"
+#include "primality/proof.h"
+#include "work/station.h"
+#include "work/workers.h"
+
+namespace gpuowl {
+
+namespace {
+
+// The chosen devices, and what an action needs to run on them.
+class Run {
+ public:
+  Run(const Options& options, std::stop_token stop) : options_(options), stop_(std::move(stop)) {
+    const std::vector<Device> devices = listDevices();
+    std::vector<Device> chosen = chooseDevices(options.devices, devices);
+    const bool isSingle = options.action == Action::single;
+    // Only now, so that bad input leaves no file behind.
+    if (isSingle || options.action == Action::queue) log_ = Log::toScreenAnd(options.folder / "gpuowl.log");
+    for (const std::string& notice : options.notices) log_.write(notice);
+
+    const size_t usable = isSingle && options.test().twin == TwinMode::always ? 2 : 1;
+    if ((isSingle || options.action == Action::verify || !options.csvFile.empty()) &&
+        chosen.size() > usable) {
+      log_.write(fmt::format("this work takes only the first {} of the {} devices", usable, chosen.size()));
+      chosen.resize(usable);
+    }
+    const BackendOptions backend{options.test().compilerOptions, options.factoring().timeKernels};
+    const bool named = !isSingle && (chosen.size() > 1 || options.workersPerDevice > 1);
+    for (const Device& device : chosen) {
+      stations_.emplace_back(device, cpuNotice(device, devices), backend, options.test().engine.legacy,
+                             named ? log_.withPrefix(fmt::format("[device {}]", device.index)) : log_);
+    }
+  }
+
+  Ending act() {
+    if (options_.action == Action::single || options_.action == Action::queue) {
+      return guarded(log_, [&] { return work(); });
+    }
+    Ending worst = Ending::clean;
+    for (Station& station : stations_) {
+      if (stop_.stop_requested()) break;
+      worst = std::max(worst, guarded(station.log(), [&] { return examine(station); }));
+    }
+    return worst;
+  }
+
+ private:
+  Ending work() {
+    WorkQueue queue(options_.queue, log_, stop_);
+    ProgressBar bar(log_);
+    const auto progress = std::bind_front(&ProgressBar::update, &bar);
+    if (options_.action == Action::single) {
+      Station* const twin = stations_.size() > 1 ? &stations_.back() : nullptr;
+      return runOne(*options_.work, queue, {stations_.front(), twin, progress}, stop_);
+    }
+    std::vector<Worker> workers;
+    // Round by round, so that a short queue is spread over the devices.
+    for (u32 round = 0; round < options_.workersPerDevice; ++round) {
+      for (Station& station : stations_) workers.push_back({station, nullptr, progress});
+    }
+    return runQueue(queue, workers, log_, stop_);
+  }
+
+  // The actions that touch no work file.
+  Ending examine(Station& station) const {
+    const auto stopRequested = [&] { return stop_.stop_requested(); };
+    bool passed = true;
+    if (options_.action == Action::selfTest) {
+      passed = station.selfTest(options_.quick, stopRequested) == SelfTestVerdict::passed;
+    } else if (options_.action == Action::verify) {
+      const ProofDevice device{station.backend(), options_.test().engine, nullptr, stopRequested};
+      passed = verifyProofFile(options_.proofFile, device, station.log());
+    } else {
+      throw RunError("-bench and -tune are not built yet");
+    }
+    return passed ? Ending::clean : Ending::failed;
+  }
+
+  const Options& options_;
+  std::stop_token stop_;
+  Log log_ = Log::toScreen();
+  std::deque<Station> stations_;
+};
+
+Ending show(std::string_view text) {
+  if (!(std::cout << text << std::flush)) throw RunError("cannot write to standard output");
+  return Ending::clean;
+}
+
+Ending dispatch(const Options& options, const std::stop_token& stop) {
+  switch (options.action) {
+    case Action::help:
+      return show(flagHelp() + deviceHelp(listDevices()));
+    case Action::version:
+      return show(fmt::format("{} {}\n", programName, programVersion()));
+    case Action::status:
+      return show((options.json ? statusJson : statusText)(summariseTasks(options.test().folder)));
+    default:
+      return Run(options, stop).act();
+  }
+}
+
+}  // namespace
+
+int runCommand(const std::vector<std::string>& arguments, const std::stop_token& stop) {
+  return static_cast<int>(guarded(Log::toScreen(), [&] { return dispatch(readOptions(arguments), stop); }));
+}
+
+}  // namespace gpuowl

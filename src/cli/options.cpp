@@ -1,0 +1,214 @@
+#include "cli/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <iomanip>
+#include <sstream>
+
+#include "base/files.h"
+#include "cli/flags.h"
+#include "engine/lengths.h"
+#include "store/checkpoint_folder.h"
+#include "store/foreign_save.h"
+#include "work/text.h"
+
+namespace gpuowl {
+
+namespace fs = std::filesystem;
+namespace po = boost::program_options;
+
+namespace {
+
+po::options_description describeFlags() {
+  po::options_description description;
+  for (const Flag& flag : allFlags()) {
+    auto* const value = po::value<std::string>();
+    if (flag.argument.empty()) value->zero_tokens();
+    if (flag.argument.starts_with('[')) value->implicit_value("");
+    description.add_options()(std::string(flag.name).c_str(), value);
+  }
+  return description;
+}
+
+std::vector<po::option> parseWords(const std::vector<std::string>& words) {
+  using namespace po::command_line_style;
+  static const po::options_description description = describeFlags();
+  try {
+    return po::command_line_parser(words)
+        .options(description)
+        .style(allow_long | long_allow_adjacent | long_allow_next | allow_long_disguise |
+               long_case_insensitive)
+        .run()
+        .options;
+  } catch (const po::unknown_option& error) {
+    throw InputError(fmt::format("unknown flag {}: gpuowl -h lists them", excerpt(error.get_option_name())));
+  } catch (const po::error& error) {
+    throw InputError(error.what());
+  }
+}
+
+// Boost takes an unknown word with one dash for a value.
+void refuseUnknownFlag(std::string_view word) {
+  if (word.starts_with('-') && !isDecimal(word.substr(1, 1))) {
+    throw InputError(fmt::format("unknown flag {}: gpuowl -h lists them", excerpt(word)));
+  }
+}
+
+void applyFlag(Options& options, const Flag& flag, const FlagValue& value) {
+  if (flag.group == FlagGroup::foreign) {
+    options.notices.push_back(fmt::format("-{} is another program's flag, and is ignored", flag.name));
+    return;
+  }
+  const bool isPath = flag.argument == "FILE" || flag.argument == "FOLDER";
+  if (isPath && value.text.empty()) throw InputError("the path is empty");
+  flag.apply(options, value);
+}
+
+// `configFolder` is empty for the command line.
+void applyWords(Options& options, const std::vector<std::string>& words, const fs::path& configFolder) {
+  std::string action;
+  for (const po::option& option : parseWords(words)) {
+    const bool isBare = option.string_key.empty();
+    const Flag& flag = *std::ranges::find(allFlags(), isBare ? "ll" : option.string_key, &Flag::name);
+    const FlagValue value{option.value.empty() ? "" : option.value.front(), configFolder};
+    const std::string shown = isBare ? excerpt(value.text) : '-' + option.string_key;
+    if (isBare || flag.argument.starts_with('[')) refuseUnknownFlag(value.text);
+    if (!configFolder.empty() && isBare) {
+      throw InputError(fmt::format("{} belongs to no flag: a value with spaces goes in quotes", shown));
+    }
+    if (!configFolder.empty() && flag.name == "dir") throw InputError("-dir works only on the command line");
+    try {
+      applyFlag(options, flag, value);
+    } catch (const InputError& error) {
+      if (isBare) throw;
+      throw InputError(fmt::format("{}: {}", shown, error.what()));
+    }
+    if (options.action == Action::help) return;
+    if (flag.group == FlagGroup::action && !action.empty()) {
+      throw InputError(fmt::format("{} and {} cannot be done in one run", action, shown));
+    }
+    if (flag.group == FlagGroup::action) action = shown;
+  }
+}
+
+// Quotes count only at the start of a word, and nothing escapes, so that O'Brien and C:\pool stay as they
+// are.
+std::vector<std::string> splitIntoWords(std::string_view line) {
+  std::vector<std::string> words;
+  std::istringstream stream{std::string(line)};
+  for (char first = 0; stream >> first && first != '#';) {
+    if (!(stream.unget() >> std::quoted(words.emplace_back(), first == '\'' ? '\'' : '"', '\0'))) {
+      throw InputError("a quote is not closed");
+    }
+  }
+  return words;
+}
+
+void applyConfig(Options& options, const fs::path& folder) {
+  // Boost's time grows with the square of the words on a line.
+  constexpr u64 largestConfig = 1 << 18;
+  constexpr size_t longestLine = 8192;
+  const fs::path path = (folder / "config.txt").lexically_normal();
+  if (!fs::exists(path)) return;
+  const std::string text = readTextFile(path, largestConfig);
+  std::string place = fmt::format("'{}'", path.string());
+  try {
+    for (const TextLine& line : splitLines(text)) {
+      place = fmt::format("'{}', line {}", path.string(), line.number);
+      if (line.content.size() > longestLine)
+        throw InputError(fmt::format("it is longer than {} bytes", longestLine));
+      if (line.content.starts_with('!')) {
+        options.notices.emplace_back(
+            "the ! lines of config.txt are another program's tuning, and are ignored");
+      } else {
+        applyWords(options, splitIntoWords(line.content), folder);
+      }
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+void requireFolder(const fs::path& folder, std::string_view what) {
+  std::error_code error;
+  if (fs::is_directory(folder, error)) return;
+  throw InputError(fmt::format("cannot use the {} '{}': {}", what, folder.string(),
+                               error ? error.message() : "it is not a folder"));
+}
+
+// The command line wins over the folder's config.txt, and that over the pool's, though only they name it.
+Options gather(const std::vector<std::string>& arguments) {
+  const auto layered = [&](const std::vector<fs::path>& configFolders) {
+    Options options;
+    for (const fs::path& folder : configFolders) applyConfig(options, folder);
+    applyWords(options, arguments, {});
+    return options;
+  };
+  Options options = layered({});
+  if (options.action == Action::help || options.action == Action::version) return options;
+  const fs::path folder = options.folder;
+  requireFolder(folder, "work folder");
+  options = layered({folder});
+  const fs::path pool = options.pool;
+  if (pool.empty()) return options;
+  requireFolder(pool, "pool");
+  if (fs::equivalent(pool, folder)) return options;
+  options = layered({pool, folder});
+  options.pool = pool;
+  if (fs::exists(folder / "worktodo.txt")) {
+    options.notices.emplace_back("with -pool, the work folder's own worktodo.txt is not read");
+  }
+  return options;
+}
+
+Job jobSavedIn(const fs::path& file) {
+  if (const std::optional<Checkpoint> own = readLooseCheckpoint(file)) {
+    return {own->record.kind, own->record.exponent, own->record.factors};
+  }
+  const ForeignSave save = readForeignSave(file, 0);
+  return {save.kind, save.exponent()};
+}
+
+void requireFitting(const Options& options) {
+  const TestSettings& test = options.test();
+  const bool isSingle = options.action == Action::single;
+  const bool isOneTest = isSingle && std::holds_alternative<Job>(*options.work);
+  if (test.expected && !isOneTest) throw InputError("-expect needs one test, given by its exponent");
+  if (!test.importFile.empty() && !isOneTest)
+    throw InputError("-import goes only with -ll or -prp, or alone");
+  if (isSingle && !isOneTest && (test.iterations || !test.injections.empty())) {
+    throw InputError("-iters and -inject do not apply to -tf");
+  }
+  if (!options.csvFile.empty() && options.action != Action::bench)
+    throw InputError("-csv goes only with -bench");
+  if (isSingle) requireRunnable(*options.work, options.queue.task);
+  for (const u32 exponent : options.exponents) requireUsable(exponent, test.engine.length);
+  if (isSingle || options.action == Action::queue) {
+    const fs::path results = test.folder / options.queue.resultsFile;
+    requireFolder(results.parent_path(), "folder of the results");
+    if (fs::is_directory(results))
+      throw InputError(fmt::format("-results: '{}' is a folder", results.string()));
+  }
+}
+
+}  // namespace
+
+Options readOptions(const std::vector<std::string>& arguments) {
+  Options options = gather(arguments);
+  if (options.action == Action::help || options.action == Action::version) return options;
+  options.queue.pooled = !options.pool.empty();
+  options.test().folder = options.factoring().folder = options.queue.pooled ? options.pool : options.folder;
+  if (options.action == Action::queue && !options.test().importFile.empty()) {
+    options.action = Action::single;
+    options.work = jobSavedIn(options.test().importFile);
+  }
+  requireFitting(options);
+  std::ranges::sort(options.notices);
+  options.notices.erase(std::unique(options.notices.begin(), options.notices.end()), options.notices.end());
+  return options;
+}
+
+}  // namespace gpuowl

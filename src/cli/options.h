@@ -1,0 +1,42 @@
+// What the user asks for, gathered from the pool's config.txt, the work folder's, and the command line.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/devices.h"
+#include "work/work_queue.h"
+
+namespace gpuowl {
+
+enum class Action { queue, single, verify, selfTest, bench, tune, status, help, version };
+
+struct Options {
+  Action action = Action::queue;
+  std::optional<Work> work{};         // single
+  std::filesystem::path proofFile{};  // verify
+  bool quick = false;                 // selfTest
+  std::vector<u32> exponents{};       // bench and tune; none for their own choice
+  std::filesystem::path csvFile{};    // bench
+  bool json = false;                  // status
+
+  std::filesystem::path folder = ".";
+  std::filesystem::path pool{};
+  DeviceChoice devices{};
+  u32 workersPerDevice = 1;
+  QueueSettings queue{};
+
+  std::vector<std::string> notices{};  // about what was ignored
+
+  TestSettings& test() { return queue.task.test; }
+  const TestSettings& test() const { return queue.task.test; }
+  FactorSettings& factoring() { return queue.task.factoring; }
+  const FactorSettings& factoring() const { return queue.task.factoring; }
+};
+
+// Refuses, with InputError, all that can be seen to be wrong without a device. Changes no file.
+Options readOptions(const std::vector<std::string>& arguments);
+
+}  // namespace gpuowl
