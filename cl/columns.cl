@@ -27,18 +27,10 @@ INLINE Complex* pointOfRun(Complex* v, uint round, uint digit, uint column) {
 INLINE double rowWeight(Table table, uint w) { return ((global const double*)table)[w]; }
 INLINE double2 columnWeights(Table table, uint column) { return table[HEIGHT / 2 + column]; }
 
-INLINE void moveTile(Complex* v, global Complex* data, uint tile, bool toMemory) {
-  const Stage stage = COLUMN_LAST;
-  FOR_EACH_ROUND(stage) {
-    const uint index = taskIndex(stage, round);
-    global Complex* first =
-        data + (columnOffset(tile * TILE) + rowOffset(index / (2 * TILE), 0) + index % (2 * TILE));
-    UNROLL for (uint digit = 0; digit < stage.radix; ++digit) {
-      global Complex* stored = first + rowOffset(digit * MIRROR_PAIRS, 0);
-      if (toMemory) storeStreaming(stored, v[firstPoint(stage, round) + digit]);
-      if (!toMemory) v[firstPoint(stage, round) + digit] = loadStreaming(stored, RESIDENT);
-    }
-  }
+// Where the first point of a task of the last stage is stored; its others follow MIRROR_PAIRS rows apart.
+INLINE uint taskOffset(uint tile, uint round) {
+  const uint index = taskIndex(COLUMN_LAST, round);
+  return columnOffset(tile * TILE) + columnOffset(index / 2 % TILE) + rowOffset(index / (2 * TILE), index % 2);
 }
 
 // A tile is scattered over its panel, so the groups share out the panel in whole stretches instead.
@@ -51,7 +43,7 @@ INLINE void prefetchTile(global const Complex* data, uint tile) {
 INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, uint tile, Modulus modulus,
                       Shift shift, uint tag, uint* error, local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
-  moveTile(v, data, tile, false);
+  FOR_EACH_ROUND(COLUMN_LAST) { loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX, rowOffset(MIRROR_PAIRS, 0)); }
   if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
   FIRST_STAGE(COLUMN_LAST, COLUMN_LAST_RADIX, INVERSE)
   COLUMN_STEPS_BACK(STEP)
@@ -90,7 +82,7 @@ INLINE_LATE void transformTile(Run* runs, global Complex* data, uint tile, local
   }
   FIRST_STAGE(COLUMN_FIRST, COLUMN_FIRST_RADIX, FORWARD)
   COLUMN_STEPS(STEP)
-  moveTile(v, data, tile, true);
+  FOR_EACH_ROUND(COLUMN_LAST) { storePoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX, rowOffset(MIRROR_PAIRS, 0)); }
 }
 
 INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status, uint tile,

@@ -27,13 +27,17 @@ INLINE Complex quarterTurn(Complex a) { return (Complex)(a.y, -a.x); }
 
 INLINE Complex tilt(Complex a, Twiddle twiddle) { return addScaled(a, quarterTurn(a), twiddle.y); }
 
-INLINE Complex multiply(Complex a, Complex b) { return addScaled(scale(quarterTurn(b), -a.y), b, a.x); }
+// a.x * ofReal + a.y * ofImaginary: a product, or one with a conjugation before or after it.
+INLINE Complex combine(Complex a, Complex ofReal, Complex ofImaginary) {
+  return addScaled(scale(ofImaginary, a.y), ofReal, a.x);
+}
+
+INLINE Complex timesI(Complex a) { return negate(quarterTurn(a)); }
+INLINE Complex multiply(Complex a, Complex b) { return combine(a, b, timesI(b)); }
 
 INLINE Complex multiplyAdd(Complex a, Complex b, Complex c) {
-  return addScaled(addScaled(c, quarterTurn(b), -a.y), b, a.x);
+  return addScaled(addScaled(c, timesI(b), a.y), b, a.x);
 }
 
-// For a condition that differs between threads: one integer operation instead of a selection.
-INLINE Complex conjugateIf(Complex a, bool condition) {
-  return (Complex)(a.x, fromHalves(highHalf(a.y) ^ (uint)condition << 31, lowHalf(a.y)));
-}
+// A sign of -1 conjugates and 1 does not, for a choice that differs between threads.
+INLINE Complex conjugateBy(Complex a, double sign) { return (Complex)(a.x, a.y * sign); }

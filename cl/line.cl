@@ -99,10 +99,10 @@ INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables,
 // Threads on the mirror side work on conjugates.
 INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
   if (!stage.mirrored) return;
-  const bool mirrorSide = threadIndex() % 2;
+  const double sign = threadIndex() % 2 ? -1 : 1;
   FOR_EACH_ROUND(stage) {
     Complex* points = v + firstPoint(stage, round);
-    FOR_EACH_DIGIT(i, stage.radix) points[i] = conjugateIf(points[i], mirrorSide);
+    UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = conjugateBy(points[i], sign);
   }
 }
 

@@ -10,9 +10,10 @@ INLINE void middlePass(global Complex* data, Table tables, int direction) {
   global Complex* column = data + columnOffset(index / 2 % SEGMENT);
   Table table = tables + MIDDLE_TABLES + row * (MIDDLE_TWIDDLES + MIDDLE);
   Complex v[MIDDLE];
-  loadLine(v, column + (direction == FORWARD ? line.source : line.home), MIDDLE, SEGMENT, line.conjugated);
+  loadPoints(v, column + (direction == FORWARD ? line.source : line.home), MIDDLE, columnOffset(SEGMENT));
+  UNROLL for (uint i = 0; i < MIDDLE; ++i) v[i] = conjugateBy(v[i], line.sign);
   if (direction == FORWARD) {
-    Twiddle twiddles[LARGEST_RADIX];
+    Twiddle twiddles[MIDDLE];
     loadTwiddles(twiddles, MIDDLE_TWIDDLES, table, 1);
     TRANSFORM(MIDDLE, 1)(v, twiddles);
     barrier(CLK_GLOBAL_MEM_FENCE);  // two lines with one source have both read it
@@ -22,7 +23,8 @@ INLINE void middlePass(global Complex* data, Table tables, int direction) {
     swapIfInverse(v, MIDDLE, INVERSE);
     UNROLL for (uint i = 1; i < MIDDLE; ++i) v[i] = multiply(v[i], table[MIDDLE_TWIDDLES + i]);
   }
-  storeLine(v, column + line.home, MIDDLE, SEGMENT, line.conjugated);
+  UNROLL for (uint i = 0; i < MIDDLE; ++i) v[i] = conjugateBy(v[i], line.sign);
+  storePoints(v, column + line.home, MIDDLE, columnOffset(SEGMENT));
 }
 
 KERNEL(MIDDLE_THREADS) middleForward(global Complex* data, Table tables) { middlePass(data, tables, FORWARD); }

@@ -11,6 +11,14 @@
 
 INLINE Table groupTable(Table tables, uint group) { return tables + ROW_TABLES + group * (PAIR_TWIST + 1); }
 
+INLINE Complex lowTwist(Table table, uint low) {
+#if SMALL_TWISTS
+  return multiply(table[LOW_TWISTS + low % 8], table[LOW_TWISTS + 8 + low / 8]);
+#else
+  return table[LOW_TWISTS + low];
+#endif
+}
+
 INLINE uint segmentOffset(uint group) { return columnOffset(group % MIDDLE * SEGMENT); }
 
 INLINE void prefetchRow(global const Complex* data, uint group) {
@@ -21,23 +29,26 @@ INLINE void prefetchRow(global const Complex* data, uint group) {
   }
 }
 
+INLINE Line taskLine(uint group, Task task) { return findLine(group / MIDDLE, task.line); }
+
 INLINE_LATE void rowsForward(Complex* v, global const Complex* data, uint group, local Slot* slots, Table tables) {
   const Stage stage = ROW_FIRST;
   Table table = groupTable(tables, group);
   FOR_EACH_ROUND(stage) {
+    Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
-    const Line line = findLine(group / MIDDLE, task.line);
-    loadLine(v + firstPoint(stage, round),
-             data + (MIDDLE > 1 ? line.home : line.source) + segmentOffset(group) + columnOffset(task.low),
-             stage.radix, stage.stride, line.conjugated);
+    const Line line = taskLine(group, task);
+    loadPoints(points, data + ((MIDDLE > 1 ? line.home : line.source) + segmentOffset(group) + columnOffset(task.low)),
+               stage.radix, columnOffset(stage.stride));
   }
   if (ROW_PREFETCH) prefetchRow(data, group + ROW_PREFETCH);
   FOR_EACH_ROUND(stage) {
     Complex* points = v + firstPoint(stage, round);
-    const Complex twist = table[LOW_TWISTS + findTask(stage, round, tables).low];
-    Twiddle twiddles[LARGEST_RADIX];
+    const Task task = findTask(stage, round, tables);
+    const Complex twist = lowTwist(table, task.low), ofImaginary = scale(timesI(twist), taskLine(group, task).sign);
+    Twiddle twiddles[ROW_FIRST_RADIX];
     loadTwiddles(twiddles, stage.twiddleCount, table, 1);
-    UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = multiply(points[i], twist);
+    UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = combine(points[i], twist, ofImaginary);
     TRANSFORM(ROW_FIRST_RADIX, 1)(points, twiddles);
   }
   ROW_STEPS(STEP)
@@ -51,13 +62,14 @@ INLINE_LATE void rowsBack(Complex* v, global Complex* data, uint group, local Sl
   FOR_EACH_ROUND(stage) {
     Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
-    const Complex twist = conjugate(table[LOW_TWISTS + task.low]);
+    const Line line = taskLine(group, task);
+    const Complex twist = conjugate(lowTwist(table, task.low));
+    const Complex ofReal = conjugateBy(twist, line.sign), ofImaginary = conjugateBy(timesI(twist), line.sign);
     UNROLL for (uint i = 0; i < stage.radix; ++i) {
-      points[i] = multiply(multiply(points[i], table[DIGIT_TWISTS + i]), twist);
+      points[i] = combine(multiply(points[i], table[DIGIT_TWISTS + i]), ofReal, ofImaginary);
     }
-    const Line line = findLine(group / MIDDLE, task.line);
-    storeLine(points, data + line.home + segmentOffset(group) + columnOffset(task.low), stage.radix,
-              stage.stride, line.conjugated);
+    storePoints(points, data + (line.home + segmentOffset(group) + columnOffset(task.low)), stage.radix,
+                columnOffset(stage.stride));
   }
 }
 
@@ -87,16 +99,7 @@ INLINE_LATE void squareRow(global Complex* data, uint group, local Slot* slots, 
 }
 
 // A transformed factor is kept as its threads hold it: spectrum[group][point][task].
-INLINE void moveSpectrum(Complex* v, global Complex* spectrum, uint group, bool toSpectrum) {
-  const Stage stage = ROW_LAST;
-  FOR_EACH_ROUND(stage) {
-    UNROLL for (uint i = 0; i < 2 * stage.radix; ++i) {
-      global Complex* kept = spectrum + (group * 2 * stage.radix + i) * stage.blocks + taskIndex(stage, round);
-      if (toSpectrum) storeStreaming(kept, v[firstPoint(stage, round) + i]);
-      if (!toSpectrum) v[firstPoint(stage, round) + i] = loadStreaming(kept, false);
-    }
-  }
-}
+#define SPECTRUM_OF_TASK (spectrum + group * 2 * SEGMENT + taskIndex(ROW_LAST, round))
 
 #ifdef WITH_squareRows
 KERNEL(ROW_THREADS) squareRows(global Complex* data, Table tables) {
@@ -109,8 +112,9 @@ KERNEL(ROW_THREADS) squareRows(global Complex* data, Table tables) {
 KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Complex* spectrum) {
   local Slot slots[ROW_SLOTS];
   Complex v[ROW_POINTS] = {0};
-  rowsForward(v, data, get_group_id(0), slots, tables);
-  moveSpectrum(v, spectrum, get_group_id(0), true);
+  const uint group = get_group_id(0);
+  rowsForward(v, data, group, slots, tables);
+  FOR_EACH_ROUND(ROW_LAST) storePoints(v + firstPoint(ROW_LAST, round), SPECTRUM_OF_TASK, 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
 }
 #endif
 
@@ -118,9 +122,10 @@ KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Com
 KERNEL(ROW_THREADS) multiplyRows(global Complex* data, Table tables, global Complex* spectrum) {
   local Slot slots[ROW_SLOTS];
   Complex v[ROW_POINTS] = {0}, factor[ROW_POINTS] = {0};
-  rowsForward(v, data, get_group_id(0), slots, tables);
-  moveSpectrum(factor, spectrum, get_group_id(0), false);
-  multiplyLines(v, factor, get_group_id(0), tables);
-  rowsBack(v, data, get_group_id(0), slots, tables);
+  const uint group = get_group_id(0);
+  rowsForward(v, data, group, slots, tables);
+  FOR_EACH_ROUND(ROW_LAST) loadPoints(factor + firstPoint(ROW_LAST, round), SPECTRUM_OF_TASK, 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
+  multiplyLines(v, factor, group, tables);
+  rowsBack(v, data, group, slots, tables);
 }
 #endif

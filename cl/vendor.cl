@@ -19,9 +19,6 @@
 // after inlining, and before that Clang would answer the plain pragma by unrolling in part.
 #define UNROLL _Pragma("clang loop unroll(full)")
 
-// For short bodies, which Clang unrolls in part unasked, unless the bound is a literal.
-#define FOR_EACH_DIGIT(digit, radix) UNROLL for (uint digit = 0; digit < LARGEST_RADIX; ++digit) if (digit < (radix))
-
 // NVIDIA's compiler ignores a register limit on a kernel that states its group size.
 #if PTX
 #define KERNEL(threads) kernel void
@@ -32,6 +29,17 @@
 INLINE uint lowHalf(double x) { return as_uint2(x).x; }
 INLINE uint highHalf(double x) { return as_uint2(x).y; }
 INLINE double fromHalves(uint high, uint low) { return as_double((uint2)(low, high)); }
+
+// The bits of `kept` that `mask` picks, and those of `set`. Left to itself, NVIDIA takes two instructions.
+INLINE uint maskAndSet(uint kept, uint mask, uint set) {
+#if PTX
+  uint result;
+  __asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(kept), "r"(mask), "r"(set));
+  return result;
+#else
+  return (kept & mask) | set;
+#endif
+}
 
 // Opaque to the compiler, which would otherwise keep addresses and twiddles from one half of a
 // kernel for the other, in registers that the data needs.

@@ -33,7 +33,7 @@ INLINE bool isLarge(Modulus modulus, uint phaseOfRun, uint offset) {
 }
 
 INLINE double withExponent(double x, int exponent) {
-  return fromHalves((highHalf(x) & 0xfffff) | (uint)(1023 + exponent) << 20, lowHalf(x));
+  return fromHalves(maskAndSet(highHalf(x), 0xfffff, (1023 + exponent) << 20), lowHalf(x));
 }
 
 // Phases add modulo 1, so a weight is the product of its row's and its column's, brought into [1, 2);

@@ -96,7 +96,7 @@ bool Plan::isLegal() const {
   // The top digit of the last stage's blocks tells a block from its mirror image.
   if (columns.radices.end()[-2] % 2 != 0) return false;
   if (panel == 0 || panel % tile != 0) return false;
-  if (panel != width() && rows.stages().front().stride % panel != 0) return false;
+  if (rows.stages().front().stride % (panel == width() ? 2 : panel) != 0) return false;
   return launches != Launches::resident ||
          (middle == 1 && rows.threads == columns.threads && rows.groupsPerUnit == columns.groupsPerUnit);
 }

@@ -87,7 +87,7 @@ std::vector<RatedPass> bestPasses(Pass pass, u32 length, u32 groups, bool halves
   listRadices(length, chosen, lists);
   for (std::vector<u32>& radices : lists) {
     const bool columns = pass.kind == Pass::Kind::columns;
-    if (columns && radices.end()[-2] % 2 != 0) continue;
+    if ((columns ? radices.end()[-2] : length / radices.front()) % 2 != 0) continue;
     if ((columns ? radices.front() : radices.back()) * pass.lines > mostThreadPoints) continue;
     pass.radices = std::move(radices);
     std::set<u32> threadCounts;

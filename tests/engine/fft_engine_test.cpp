@@ -52,7 +52,7 @@ TEST_CASE("every radix and form of plan agrees with GMP") {
       {"columns 3.6.5 tile 4 threads 32x1 ahead 1, middle 1, rows 7.4.2 threads 16x1 ahead 1, panel 4, "
        "halves separate",
        false},
-      {"columns 2.13 tile 8 threads 32x1 ahead 0, middle 9, rows 8.11 threads 32x1 ahead 0, panel 792, whole "
+      {"columns 2.13 tile 8 threads 32x1 ahead 0, middle 9, rows 11.8 threads 32x1 ahead 0, panel 792, whole "
        "separate",
        true},
       {"columns 10.32 tile 2 threads 32x1 ahead 0, middle 1, rows 15.16 threads 32x1 ahead 0, panel 8, whole "
