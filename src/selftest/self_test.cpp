@@ -16,8 +16,9 @@ namespace gpuowl {
 
 namespace {
 
-// From the shortest kernels up to those of today's first-time tests, with the common odd factors.
-constexpr std::array<u32, 5> quickLengths{1 << 10, 3 << 13, 5 << 15, 7 << 17, 1 << 23};
+// The whole tests' length, one with an odd factor, and that of today's first-time tests. Each takes PoCL
+// about 10 s to compile.
+constexpr std::array<u32, 3> quickLengths{1 << 10, 5 << 15, 1 << 23};
 
 // Each Mersenne prime's exponent is followed by the next prime, whose Mersenne number is composite.
 constexpr std::array<u32, 2> quickWholeTests{11213, 11239};

@@ -70,7 +70,7 @@ TEST_CASE_METHOD(SelfTestRun, "exact arithmetic passes the self-test, and skippe
   CHECK(logged("11213  11211  0000000000000000  0.000  ok (whole test: prime)"));
   CHECK(logged("ok (whole test: composite)"));
   CHECK(logged("8M  skipped: too little memory"));
-  CHECK(logged("Self-test passed: 4 checks; lengths that do not fit the device: 4"));
+  CHECK(logged("Self-test passed: 4 checks; lengths that do not fit the device: 2"));
 }
 
 TEST_CASE_METHOD(SelfTestRun, "lengths past the device's memory are not tried") {
