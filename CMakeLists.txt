@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpuowl VERSION 1.0.0 LANGUAGES CXX)
+project(gpuowl VERSION 1.0.0 DESCRIPTION "Tests Mersenne numbers for primality on a GPU" LANGUAGES CXX)
 
 option(GPUOWL_TESTS "Build the tests and the developer tools" OFF)
 option(GPUOWL_FUZZ "Build the fuzzers" OFF)
@@ -36,6 +36,8 @@ set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS 
 
 add_executable(gpuowl src/main.cpp)
 target_link_libraries(gpuowl PRIVATE gpuowl_core)
+
+include(cmake/package.cmake)
 
 if(GPUOWL_TESTS)
   enable_testing()

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Usage: install_test.sh BUILD_FOLDER
+# Installs into a temporary prefix, and uses each installed part from an empty folder.
+set -euxo pipefail
+prefix=$(mktemp -d)
+trap 'rm -rf "$prefix"' EXIT
+cmake --install "$1" --prefix "$prefix"
+mkdir "$prefix/empty"
+cd "$prefix/empty"
+
+"$prefix/bin/gpuowl" -selftest quick | tee ../output
+grep -F "Self-test passed" ../output
+[[ -z $(ls -A) ]]
+
+grep -A1 -F '\fB\-iters\fI N\fR' "$prefix/share/man/man1/gpuowl.1" | grep -F 'iterations'
+grep '^ExecStart=gpuowl ' "$prefix/lib/systemd/user/gpuowl@.service"
+
+# shellcheck source=/dev/null
+source "$prefix/share/bash-completion/completions/gpuowl"
+_gpuowl gpuowl -selft gpuowl
+[[ ${COMPREPLY[*]} == -selftest ]]
+_gpuowl gpuowl q -selftest
+[[ ${COMPREPLY[*]} == quick ]]
