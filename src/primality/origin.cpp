@@ -161,8 +161,12 @@ class OriginFinder {
                            save.program, file.string(), save.iteration));
     TestState& state = checkpoint.current;
     if (save.kind == TestKind::prp) {
-      state.residue = std::make_shared<const Residue>(
-          recoverPrpResidue(save, *hooks_.backend.create(job_.exponent, settings_.engine)));
+      const std::unique_ptr<Engine> engine = hooks_.backend.create(job_.exponent, settings_.engine);
+      state.residue = std::make_shared<const Residue>(recoverPrpResidue(save, *engine));
+      // The save's res64 would not show a fault in the last step, and no Gerbicz check looks back this far.
+      if (recoverPrpResidue(save, *engine) != *state.residue) {
+        throw RunError(fmt::format("the device gave two different residues for '{}'", file.string()));
+      }
       adoptProofPoints(save.proofFolder, proofPointFolder(folder_), job_.exponent, save.iteration);
     } else {
       // There is no state of our own to fall back on, so this one check comes before the first iteration.

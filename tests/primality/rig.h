@@ -1,0 +1,158 @@
+// What the tests of the driver share: answers by plain GMP, a work folder to run in, and a device that
+// misbehaves on demand.
+#pragma once
+
+#include <algorithm>
+#include <fstream>
+#include <functional>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "engine/gmp_engine.h"
+#include "primality/primality_test.h"
+#include "support/temporary_folder.h"
+
+namespace gpuowl {
+
+inline mpz_class lucasLehmerTerm(u32 exponent, u32 iteration) {
+  const mpz_class modulus = mersenneNumber(exponent);
+  mpz_class term = 4;
+  for (u32 step = 0; step < iteration; ++step) term = (term * term + modulus - 2) % modulus;
+  return term;
+}
+
+inline u64 lucasLehmerRes64(u32 exponent) { return lucasLehmerTerm(exponent, exponent - 2).get_ui(); }
+
+inline mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus) {
+  mpz_class result;
+  mpz_powm(result.get_mpz_t(), base.get_mpz_t(), power.get_mpz_t(), modulus.get_mpz_t());
+  return result;
+}
+
+inline u64 fermatRes64(u32 exponent) {
+  return powerModulo(3, mersenneNumber(exponent) - 1, mersenneNumber(exponent)).get_ui();
+}
+
+inline void writeBytes(const std::filesystem::path& path, Bytes bytes) {
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << asText(bytes);
+}
+
+// GMP's arithmetic, posing as FFTs of 512, 1024 and 2048 words.
+class FaultyBackend : public Backend {
+ public:
+  enum class Operation { write, copy, multiply, square };
+
+  // Called with the exact engine and the register just changed.
+  std::function<void(Operation, Engine&, Engine::Register)> afterOperation = [](auto, auto&, auto) {};
+  std::function<void(Reading&, EngineChoice)> onReading = [](auto&, auto) {};
+  std::vector<EngineChoice> created;
+  u64 squarings = 0;
+  u64 multiplications = 0;
+
+  static void spoil(Engine& exact, Engine::Register target) {
+    exact.write(target, exact.read(target).get().value + Residue::powerOfTwo(exact.exponent(), 100));
+  }
+
+  std::unique_ptr<Engine> create(u32 exponent, EngineChoice choice) override {
+    choice.length = std::max(choice.length, 512U);
+    created.push_back(choice);
+    return std::make_unique<FaultyEngine>(*this, exponent, choice);
+  }
+  std::optional<u32> longerLength(u32 /*exponent*/, u32 length) const override {
+    return length < 2048 ? std::optional(2 * length) : std::nullopt;
+  }
+
+ private:
+  class FaultyEngine : public Engine {
+   public:
+    FaultyEngine(FaultyBackend& backend, u32 exponent, EngineChoice choice)
+        : backend_(backend), exact_(makeGmpEngine(exponent)), choice_(choice) {}
+
+    u32 exponent() const override { return exact_->exponent(); }
+    u32 length() const override { return choice_.length; }
+    std::string description() const override { return "a faulty device"; }
+    void inject(Fault fault) override { exact_->inject(fault); }
+
+    void write(Register target, const Residue& value) override {
+      exact_->write(target, value);
+      backend_.afterOperation(Operation::write, *exact_, target);
+    }
+    void copy(Register target, Register source) override {
+      exact_->copy(target, source);
+      backend_.afterOperation(Operation::copy, *exact_, target);
+    }
+    void multiply(Register target, Register factor) override {
+      exact_->multiply(target, factor);
+      ++backend_.multiplications;
+      backend_.afterOperation(Operation::multiply, *exact_, target);
+    }
+    void square(Register target, u32 count) override {
+      exact_->square(target, count);
+      squared(target, count);
+    }
+    u32 squareMinusTwo(Register target, u32 count, u32 shift) override {
+      shift = exact_->squareMinusTwo(target, count, shift);
+      squared(target, count);
+      return shift;
+    }
+    std::future<Reading> read(Register source) override {
+      Reading reading = exact_->read(source).get();
+      backend_.onReading(reading, choice_);
+      std::promise<Reading> promise;
+      promise.set_value(std::move(reading));
+      return promise.get_future();
+    }
+
+   private:
+    void squared(Register target, u32 count) {
+      backend_.squarings += count;
+      backend_.afterOperation(Operation::square, *exact_, target);
+    }
+
+    FaultyBackend& backend_;
+    std::unique_ptr<Engine> exact_;
+    EngineChoice choice_;
+  };
+};
+
+struct Rig {
+  Rig(TestKind kind, u32 exponent) : job{kind, exponent} {
+    settings.folder = folder.path();
+    // As for the exponents of real work, which GMP cannot repeat.
+    settings.replayLimit = 0;
+  }
+
+  std::optional<Outcome> run(bool retire = false) {
+    PrimalityTest test(job, settings, log);
+    std::optional<Outcome> outcome = test.run({*backend, twinBackend, stopRequested});
+    if (outcome && retire) test.retire();
+    return outcome;
+  }
+  Outcome finish() {
+    settings.iterations.reset();
+    return run(true).value();
+  }
+  void runFor(u32 iterations) {
+    settings.iterations = iterations;
+    if (run()) throw std::logic_error("the test finished early");
+  }
+
+  void inject(Fault::Kind kind, u32 iteration, u64 seed = 0) {
+    settings.injections.push_back({{kind, seed}, iteration});
+  }
+  bool logged(std::string_view text) const { return log.captured().find(text) != std::string::npos; }
+  std::filesystem::path testFolder() const { return folder / std::to_string(job.exponent); }
+  TestSummary summary() const { return summariseTests(folder.path()).at(0); }
+
+  TemporaryFolder folder;
+  Job job;
+  TestSettings settings;
+  FaultyBackend device;
+  Backend* backend = &device;
+  Backend* twinBackend = nullptr;
+  std::function<bool()> stopRequested = [] { return false; };
+  Log log = Log::toMemory();
+};
+
+}  // namespace gpuowl
