@@ -1,21 +1,26 @@
 #include "store/checkpoint.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
-#include <concepts>
 
 #include "base/files.h"
 #include "base/hash.h"
 
 namespace gpuowl {
 
+// Outside the unnamed namespace, so that store/checked_header.h finds them by their argument.
+static std::string fieldText(TestKind kind) { return std::string(kindName(kind)); }
+
+static bool parseField(std::string_view text, TestKind& kind) {
+  for (const TestKind candidate : {TestKind::lucasLehmer, TestKind::prp, TestKind::cert}) {
+    kind = candidate;
+    if (text == kindName(kind)) return true;
+  }
+  return false;
+}
+
 namespace {
 
-constexpr std::string_view checkpointKey = "gpuowl-checkpoint";
-constexpr u32 checkpointVersion = 1;
-constexpr std::string_view headerCrcKey = "header-crc32";
+constexpr HeaderFormat checkpointFormat{"gpuowl-checkpoint", 1};
 constexpr size_t trailerBytes = 4;
 
 // The header's lines after the first, in order: one list for the writer and the reader.
@@ -51,60 +56,6 @@ void forEachField(auto& checkpoint, auto visit) {
   visit("proof-md5", record.proofMd5);
 }
 
-std::string fieldText(u64 number) { return std::to_string(number); }
-std::string fieldText(TestKind kind) { return std::string(kindName(kind)); }
-std::string fieldText(const std::string& hexDigits) { return hexDigits; }
-std::string fieldText(const std::vector<mpz_class>& factors) {
-  std::string text;
-  for (const mpz_class& factor : factors) text += (text.empty() ? "" : ",") + factor.get_str();
-  return text;
-}
-
-template <std::unsigned_integral Number>
-bool parseField(std::string_view text, Number& number) {
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  return error == std::errc() && end == last;
-}
-
-bool parseField(std::string_view text, bool& flag) {
-  flag = text == "1";
-  return flag || text == "0";
-}
-
-bool parseField(std::string_view text, TestKind& kind) {
-  for (const TestKind candidate : {TestKind::lucasLehmer, TestKind::prp, TestKind::cert}) {
-    kind = candidate;
-    if (text == kindName(kind)) return true;
-  }
-  return false;
-}
-
-bool parseField(std::string_view text, std::string& hexDigits) {
-  hexDigits = text;
-  return text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
-bool parseField(std::string_view text, std::vector<mpz_class>& factors) {
-  if (text.find_first_not_of("0123456789,") != std::string_view::npos) return false;
-  while (!text.empty()) {
-    const std::string_view digits = text.substr(0, text.find(','));
-    if (factors.emplace_back().set_str(std::string(digits), 10) != 0) return false;
-    text.remove_prefix(std::min(text.size(), digits.size() + 1));
-  }
-  return true;
-}
-
-void takeField(std::string_view& text, std::string_view key, auto& value) {
-  const size_t end = text.find('\n');
-  const std::string_view line = text.substr(0, end);
-  if (end == std::string_view::npos || !line.starts_with(std::string(key) + '=') ||
-      !parseField(line.substr(key.size() + 1), value)) {
-    throw DamagedCheckpoint(fmt::format("its header has no valid '{}' line", key));
-  }
-  text.remove_prefix(end + 1);
-}
-
 bool isConsistent(const Checkpoint& checkpoint) {
   const TestRecord& record = checkpoint.record;
   const u32 iteration = checkpoint.current.iteration;
@@ -121,21 +72,9 @@ bool isConsistent(const Checkpoint& checkpoint) {
 
 // Leaves `bytes` at the first residue.
 Checkpoint takeHeader(Bytes& bytes) {
-  const std::string_view whole = asText(bytes).substr(0, checkpointHeaderLimit);
-  std::string_view rest = whole;
-  u32 version = 0;
-  takeField(rest, checkpointKey, version);
-  if (version > checkpointVersion) {
-    throw InputError(fmt::format("it has format version {}, which needs a newer gpuowl", version));
-  }
   Checkpoint checkpoint;
-  forEachField(checkpoint, [&](std::string_view key, auto& value) { takeField(rest, key, value); });
-  const u32 expectedCrc = crc32Of({bytes.first(whole.size() - rest.size())});
-  u32 crc = 0;
-  takeField(rest, headerCrcKey, crc);
-  if (crc != expectedCrc) throw DamagedCheckpoint("its header fails the checksum");
+  takeCheckedHeader(bytes, checkpointFormat, [&](auto visit) { forEachField(checkpoint, visit); });
   if (!isConsistent(checkpoint)) throw DamagedCheckpoint("its header contradicts itself");
-  bytes = bytes.subspan(whole.size() - rest.size());
   return checkpoint;
 }
 
@@ -164,7 +103,7 @@ u64 checkpointSizeLimit(u32 exponent) {
   return checkpointHeaderLimit + 3 * u64{Residue::byteCount(exponent)} + trailerBytes;
 }
 
-bool isCheckpoint(Bytes bytes) { return asText(bytes).starts_with(checkpointKey); }
+bool isCheckpoint(Bytes bytes) { return asText(bytes).starts_with(checkpointFormat.key); }
 
 Checkpoint parseCheckpointHeader(Bytes bytes) { return takeHeader(bytes); }
 
@@ -194,13 +133,8 @@ Checkpoint parseCheckpoint(Bytes bytes) {
 }
 
 void writeCheckpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  std::string header;
-  const auto addField = [&](std::string_view key, const auto& value) {
-    header += fmt::format("{}={}\n", key, fieldText(value));
-  };
-  addField(checkpointKey, checkpointVersion);
-  forEachField(checkpoint, addField);
-  addField(headerCrcKey, crc32Of({asBytes(header)}));
+  const std::string header =
+      checkedHeader(checkpointFormat, [&](auto visit) { forEachField(checkpoint, visit); });
 
   using Buffer = std::vector<u8>;
   const Buffer current = checkpoint.current.residue->bytes();

@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "base/errors.h"
 #include "base/residue.h"
+#include "store/checked_header.h"
 
 namespace gpuowl {
 
@@ -77,12 +78,6 @@ struct Checkpoint {
   // The last to pass a Jacobi or Gerbicz check. A file omits its residue if it is the test's starting value.
   TestState verified;
 };
-
-struct DamagedCheckpoint : RunError {
-  using RunError::RunError;
-};
-
-constexpr size_t checkpointHeaderLimit = 65'536;
 
 // No checkpoint of the exponent is larger.
 u64 checkpointSizeLimit(u32 exponent);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <thread>
 
 #include "base/files.h"
 
@@ -17,7 +16,6 @@ namespace {
 
 constexpr std::string_view goodSuffix = ".ckpt";
 constexpr std::string_view damagedSuffix = ".damaged";
-constexpr std::string_view lockName = "lock";
 
 // Files are numbered in the order of saving, not by iteration, which a rollback lowers.
 struct NumberedFile {
@@ -57,30 +55,6 @@ std::vector<u8> readStart(const fs::path& path, u64 limit) {
   return bytes;
 }
 
-// listSavedTests() takes a free lock for an instant, and a holder that leaves removes its empty folder.
-// Neither should turn a newcomer away.
-std::optional<File> lockExponentFolder(const fs::path& folder) {
-  for (u32 triesLeft = 5; triesLeft > 0; --triesLeft) {
-    try {
-      createFolders(folder);
-      if (std::optional<File> lock = File::tryLock(folder / lockName)) return lock;
-    } catch (const FileError& error) {
-      if (error.code != std::errc::no_such_file_or_directory || triesLeft == 1) throw;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return std::nullopt;
-}
-
-bool exponentFolderIsLocked(const fs::path& folder) {
-  std::error_code ignored;
-  try {
-    return fs::exists(folder / lockName, ignored) && !File::tryLock(folder / lockName);
-  } catch (const FileError&) {
-    return false;  // a reader without the right to write cannot tell
-  }
-}
-
 std::optional<Checkpoint> newestHeader(const fs::path& folder, TestKind kind) {
   for (const NumberedFile& file : numberedFiles(folder, kind)) {
     try {
@@ -96,23 +70,12 @@ std::optional<Checkpoint> newestHeader(const fs::path& folder, TestKind kind) {
 
 CheckpointFolder::CheckpointFolder(fs::path workFolder, u32 exponent, TestKind kind, u32 generations, Log log)
     : workFolder_(std::move(workFolder)),
-      folder_(workFolder_ / std::to_string(exponent)),
+      folder_(exponentFolder(workFolder_, exponent)),
       exponent_(exponent),
       kind_(kind),
       generations_(generations),
       log_(std::move(log)),
-      lock_(lockExponentFolder(folder_)) {
-  if (!lock_) {
-    throw ExponentBusy(fmt::format("another process or worker is testing exponent {} in '{}'", exponent,
-                                   workFolder_.string()));
-  }
-}
-
-CheckpointFolder::~CheckpointFolder() {
-  tryRemove(folder_ / lockName);
-  std::error_code unlessEmpty;
-  fs::remove(folder_, unlessEmpty);
-}
+      lock_(folder_) {}
 
 std::optional<Checkpoint> CheckpointFolder::load() {
   for (const NumberedFile& file : numberedFiles(folder_, kind_)) {
@@ -220,7 +183,7 @@ std::vector<SavedTest> listSavedTests(const fs::path& workFolder) {
     for (const TestKind kind : {TestKind::lucasLehmer, TestKind::prp, TestKind::cert}) {
       std::optional<Checkpoint> header = newestHeader(folder, kind);
       if (header && std::to_string(header->record.exponent) == name && header->record.kind == kind) {
-        tests.push_back({std::move(*header), exponentFolderIsLocked(folder)});
+        tests.push_back({std::move(*header), ExponentLock::isHeld(folder)});
       }
     }
   }

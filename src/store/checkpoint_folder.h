@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/log.h"
-#include "base/system.h"
 #include "store/checkpoint.h"
+#include "store/exponent_lock.h"
 
 namespace gpuowl {
 
@@ -16,9 +16,6 @@ class CheckpointFolder {
  public:
   // Throws ExponentBusy.
   CheckpointFolder(std::filesystem::path workFolder, u32 exponent, TestKind kind, u32 generations, Log log);
-  CheckpointFolder(const CheckpointFolder&) = delete;
-  CheckpointFolder& operator=(const CheckpointFolder&) = delete;
-  ~CheckpointFolder();
 
   const std::filesystem::path& path() const { return folder_; }
 
@@ -47,7 +44,7 @@ class CheckpointFolder {
   TestKind kind_;
   u32 generations_;
   Log log_;
-  std::optional<File> lock_;
+  ExponentLock lock_;
   u64 loadedNumber_ = 0;
 };
 
