@@ -2,6 +2,12 @@
 
 namespace gpuowl {
 
+// Below 58 bits two limbs are as cheap as the mixed arithmetic, and above 80 doubles are not exact enough.
+std::vector<Arithmetic> usableArithmetics(const Device& device, u32 bits) {
+  if (device.hasDouble && bits >= 58 && bits <= 80) return {Arithmetic::integer, Arithmetic::mixed};
+  return {Arithmetic::integer};
+}
+
 std::string describeArithmetic(Arithmetic arithmetic, u32 bits) {
   return arithmetic == Arithmetic::mixed ? "FP64 and integers"
                                          : "integers, " + std::to_string(limbCount(bits)) + " limbs";

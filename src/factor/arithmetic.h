@@ -2,8 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "base/integers.h"
+#include "opencl/device.h"
 
 namespace gpuowl {
 
@@ -12,8 +13,7 @@ enum class Arithmetic {
   mixed,    // FP64 beside integers
 };
 
-// Below these levels two integer limbs are cheaper; above them doubles are not exact enough.
-constexpr bool mixedCovers(u32 bits) { return bits >= 58 && bits <= 80; }
+std::vector<Arithmetic> usableArithmetics(const Device& device, u32 bits);
 
 // Of 30 bits, with three bits to spare.
 constexpr u32 limbCount(u32 bits) { return bits <= 57 ? 2 : bits <= 87 ? 3 : 4; }

@@ -23,7 +23,9 @@ bool remainderAgrees(u32 word, const mpz_class& remainder, const mpz_class& q) {
 mpz_class properDivisor(u32 exponent, const mpz_class& composite) {
   const mpz_class power = mpz_class(exponent) * 2;
   for (u32 constant = 1;; ++constant) {
-    const auto step = [&](const mpz_class& x) -> mpz_class { return powerModulo(x, power, composite) + constant; };
+    const auto step = [&](const mpz_class& x) -> mpz_class {
+      return powerModulo(x, power, composite) + constant;
+    };
     mpz_class slow = constant + 2;
     mpz_class fast = slow;
     mpz_class divisor = 1;
@@ -42,8 +44,8 @@ FactorMismatch::FactorMismatch(const std::string& detail)
     : RunError("the device miscomputes, so trial factoring could miss a factor: " + detail +
                "; check its clocks, cooling and driver, and any -cl options") {}
 
-std::vector<mpz_class> checkReports(u32 exponent, Arithmetic arithmetic, const Sieve& sieve, const Round& round,
-                                    std::span<const Report> reports) {
+std::vector<mpz_class> checkReports(u32 exponent, Arithmetic arithmetic, const Sieve& sieve,
+                                    const Round& round, std::span<const Report> reports) {
   const mpz_class spacing = fromWord64(candidateSpacing(exponent));
   const i64 top = ladderTop(arithmetic, exponent);
   const mpz_class power = fromWord64(static_cast<u64>(std::abs(top))) * (top < 0 ? -1 : 1);
@@ -62,9 +64,11 @@ std::vector<mpz_class> checkReports(u32 exponent, Arithmetic arithmetic, const S
     if (report.stretch == round.sampleStretch && inSample < round.sampleLength) sampled.push_back(inSample);
   }
   std::ranges::sort(sampled);
-  const Stretch sample{round.stretches[round.sampleStretch].first + spacing * round.sampleStart, round.sampleLength};
+  const Stretch sample{round.stretches[round.sampleStretch].first + spacing * round.sampleStart,
+                       round.sampleLength};
   if (sampled != sieve.survivors(sample)) {
-    throw FactorMismatch("its sieve's survivors from " + sample.first.get_str() + " on are not a plain sieve's");
+    throw FactorMismatch("its sieve's survivors from " + sample.first.get_str() +
+                         " on are not a plain sieve's");
   }
   return divisors;
 }

@@ -31,8 +31,8 @@ struct Round {
 };
 
 // Returns the reported candidates that divide 2^exponent-1. Throws FactorMismatch.
-std::vector<mpz_class> checkReports(u32 exponent, Arithmetic arithmetic, const Sieve& sieve, const Round& round,
-                                    std::span<const Report> reports);
+std::vector<mpz_class> checkReports(u32 exponent, Arithmetic arithmetic, const Sieve& sieve,
+                                    const Round& round, std::span<const Report> reports);
 
 // The prime factors of a divisor of 2^exponent-1, ascending.
 std::vector<mpz_class> primeParts(u32 exponent, const mpz_class& divisor);

@@ -39,8 +39,8 @@ std::optional<Stretch> Level::next(LevelPosition& position, u32 longest) const {
   const auto firstResidue = static_cast<u32>(mpz_fdiv_ui(firstK_.get_mpz_t(), classModulus));
   for (; !position.finished(); position = {position.residue + 1, 0}) {
     if (!std::ranges::binary_search(residues_, position.residue)) continue;
-    const mpz_class k =
-        firstK_ + (position.residue + classModulus - firstResidue) % classModulus + position.done * classModulus;
+    const mpz_class k = firstK_ + (position.residue + classModulus - firstResidue) % classModulus +
+                        position.done * classModulus;
     if (k > lastK_) continue;
     const mpz_class left = (lastK_ - k) / classModulus + 1;
     const u32 length = left < longest ? static_cast<u32>(left.get_ui()) : longest;

@@ -63,6 +63,8 @@ constexpr double secondsPerDay = 86400;
 // GIMPS's credit for a level above 2^64, extended to all levels so that speeds compare.
 double ghzDays(u32 exponent, u32 bits);
 
+inline u32 bitCount(const mpz_class& value) { return static_cast<u32>(mpz_sizeinbase(value.get_mpz_t(), 2)); }
+
 // GMP's own conversions take a long, which has 32 bits on Windows.
 mpz_class fromWord64(u64 value);
 u64 lowWord64(const mpz_class& value);

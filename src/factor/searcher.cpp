@@ -41,13 +41,15 @@ cl::Program searchProgram(const SearchPlan& plan, u32 bits) {
   const bool mixed = plan.arithmetic == Arithmetic::mixed;
   const KernelShape& shape = plan.shape;
   const ProgramSource source{
-      .preamble = fmt::format("#define PTX {}\n#define LIMBS {}\n#define GROUP_SIZE {}\n#define SEGMENT_WORDS {}\n"
-                              "#define AT_ONCE {}\n#define PATTERN_RUN {}\n#define PRIME_RUN {}\n"
-                              "#define REPORT_CAPACITY {}\n",
-                              plan.device.computeCapability, limbCount(bits), shape.groupSize, shape.segmentWords,
-                              shape.atOnce, KernelShape::patternRun, KernelShape::primeRun, reportCapacity),
-      .files = {"cl/factor/vendor.cl", "cl/factor/candidate.cl", mixed ? "cl/factor/mixed.cl" : "cl/factor/integer.cl",
-                "cl/factor/sieve.cl", "cl/factor/search.cl"},
+      .preamble =
+          fmt::format("#define PTX {}\n#define LIMBS {}\n#define GROUP_SIZE {}\n#define SEGMENT_WORDS {}\n"
+                      "#define AT_ONCE {}\n#define PATTERN_RUN {}\n#define PRIME_RUN {}\n"
+                      "#define REPORT_CAPACITY {}\n",
+                      plan.device.computeCapability, limbCount(bits), shape.groupSize, shape.segmentWords,
+                      shape.atOnce, KernelShape::patternRun, KernelShape::primeRun, reportCapacity),
+      .files = {"cl/factor/vendor.cl", "cl/factor/candidate.cl",
+                mixed ? "cl/factor/mixed.cl" : "cl/factor/integer.cl", "cl/factor/sieve.cl",
+                "cl/factor/search.cl"},
       .options = plan.compilerOptions};
 
   static std::mutex mutex;
@@ -93,7 +95,10 @@ KernelShape defaultShape(const Device& device) {
   // A little is left for the counters.
   const auto localWords = static_cast<u32>(std::min<u64>(device.localMemory / sizeof(u32) - 64, 10240));
   const u32 segmentWords = localWords / runWords * runWords;
-  return {.groupSize = groupSize, .segmentWords = segmentWords, .atOnce = 2, .deepestPrime = 4 * 32 * segmentWords};
+  return {.groupSize = groupSize,
+          .segmentWords = segmentWords,
+          .atOnce = 2,
+          .deepestPrime = 4 * 32 * segmentWords};
 }
 
 struct Searcher::Parts {
@@ -114,8 +119,9 @@ struct Searcher::Parts {
     findPhases = cl::Kernel(program, "findPhases");
     setArgumentsFrom(findPhases, 2, moduli, multipliers, modulusCount);
     searchSegments = cl::Kernel(program, "searchSegments");
-    setArgumentsFrom(searchSegments, 5, moduli, patterns, tables.patternCount, tables.firstLarge, modulusCount,
-                     cl_ulong{candidateSpacing(exponent)}, makeLadder(plan.arithmetic, exponent, level.bits()));
+    setArgumentsFrom(searchSegments, 5, moduli, patterns, tables.patternCount, tables.firstLarge,
+                     modulusCount, cl_ulong{candidateSpacing(exponent)},
+                     makeLadder(plan.arithmetic, exponent, level.bits()));
   }
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
@@ -136,7 +142,8 @@ struct Searcher::Parts {
     std::vector<DeviceStretch> stretches;
     u32 segments = 0;
     for (const Stretch& stretch : lane.round.stretches) {
-      stretches.push_back({lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()), stretch.length, 0, 0});
+      stretches.push_back(
+          {lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()), stretch.length, 0, 0});
       segments = std::max(segments, divideRoundingUp(stretch.length, plan.shape.segmentLength()));
     }
     stretches[lane.round.sampleStretch].sampleStart = lane.round.sampleStart;
@@ -199,7 +206,8 @@ std::vector<mpz_class> Searcher::finish() {
   if (counts.groups != lane.groups) {
     throw FactorMismatch(fmt::format("it searched {} of {} segments", counts.groups, lane.groups));
   }
-  if (counts.reports > reportCapacity) throw FactorMismatch(fmt::format("it claims {} factors", counts.reports));
+  if (counts.reports > reportCapacity)
+    throw FactorMismatch(fmt::format("it claims {} factors", counts.reports));
   reports.resize(counts.reports);
   return checkReports(parts_->exponent, parts_->plan.arithmetic, parts_->sieve, lane.round, reports);
 }

@@ -59,8 +59,10 @@ Sieve::Sieve(const Level& level, const KernelShape& shape)
     }
     if (spacing_ % number != 0) primes_.push_back({number, number - inverseModulo(spacing_, number)});
   }
-  const auto large = std::ranges::count_if(primes_, [&](Prime prime) { return prime.value > shape.segmentLength(); });
-  primes_.resize(primes_.size() - static_cast<size_t>(large) % (size_t{KernelShape::primeRun} * shape.groupSize));
+  const auto large =
+      std::ranges::count_if(primes_, [&](Prime prime) { return prime.value > shape.segmentLength(); });
+  primes_.resize(primes_.size() -
+                 static_cast<size_t>(large) % (size_t{KernelShape::primeRun} * shape.groupSize));
 }
 
 SieveTables Sieve::tables() const {
@@ -85,7 +87,8 @@ SieveTables Sieve::tables() const {
     if (period <= shape_.segmentLength()) ++tables.firstLarge;
     longestPeriod = std::max(longestPeriod, period);
   }
-  tables.longestStretch = std::min(~0U / longestPeriod, (1U << 31) / shape_.segmentLength()) * shape_.segmentLength();
+  tables.longestStretch =
+      std::min(~0U / longestPeriod, (1U << 31) / shape_.segmentLength()) * shape_.segmentLength();
   return tables;
 }
 

@@ -47,7 +47,8 @@ bool sweepLevel(Searcher& searcher, const Level& level, LevelPosition from, cons
         stretches.push_back(*stretch);
       }
       if (stretches.empty()) break;
-      pending.push_back({from, candidates, pending.empty() ? 0 : pending.back().candidates, SweepClock::now()});
+      pending.push_back(
+          {from, candidates, pending.empty() ? 0 : pending.back().candidates, SweepClock::now()});
       searcher.start(std::move(stretches));
     }
     if (pending.empty()) return true;
@@ -73,6 +74,20 @@ std::vector<mpz_class> searchLevel(const SearchPlan& plan, const Level& level) {
   return all;
 }
 
+bool findsFactor(const SearchPlan& plan, u32 exponent, const mpz_class& factor) {
+  const Level level(exponent, bitCount(factor));
+  Searcher searcher(plan, level);
+  const mpz_class k = factor / exponent / 2;
+  const mpz_class reach = mpz_class(3 * plan.shape.segmentLength() / 2) * classModulus;
+  LevelPosition position{.residue = static_cast<u32>(mpz_fdiv_ui(k.get_mpz_t(), classModulus))};
+  const std::optional<Stretch> stretch =
+      level.narrowed(k - reach, k + reach).next(position, searcher.longestStretch());
+  if (!stretch) return false;
+  searcher.start({*stretch});
+  const std::vector<mpz_class> divisors = searcher.finish();
+  return std::find(divisors.begin(), divisors.end(), factor) != divisors.end();
+}
+
 double measureSpeed(const SearchPlan& plan, const Level& level, double seconds) {
   constexpr u32 warmingRounds = 10;
   Searcher searcher(plan, level);
@@ -96,7 +111,7 @@ SearchPlan fastestPlan(SearchPlan plan, const Level& level) {
   // Less work than this is done before the timing would be.
   const double worthTiming = plan.device.isGpu ? 1e10 : 1e8;
   plan.arithmetic = Arithmetic::integer;
-  if (!plan.device.hasDouble || !mixedCovers(level.bits())) return plan;
+  if (usableArithmetics(plan.device, level.bits()).size() == 1) return plan;
 
   static std::mutex mutex;
   static std::map<const _cl_device_id*, Arithmetic> fastest;

@@ -17,6 +17,9 @@ bool sweepLevel(Searcher& searcher, const Level& level, LevelPosition from, cons
 // All the divisors of 2^p-1 that survive the sieve, ascending.
 std::vector<mpz_class> searchLevel(const SearchPlan& plan, const Level& level);
 
+// Whether the level's own sieve and kernels find a known factor in a few segments of its class.
+bool findsFactor(const SearchPlan& plan, u32 exponent, const mpz_class& factor);
+
 // GHz-days a day, over about `seconds` once the rounds have reached their size.
 double measureSpeed(const SearchPlan& plan, const Level& level, double seconds);
 
