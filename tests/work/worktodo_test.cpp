@@ -1,0 +1,105 @@
+#include "work/worktodo.h"
+
+#include "base/errors.h"
+#include "support/catch.h"
+
+namespace gpuowl {
+
+namespace {
+
+const std::string lineId = "0123456789ABCDEF0123456789ABCDEF";
+
+std::string problemOf(const std::string& line) { return parseWorktodo(line).at(0).problem; }
+
+}  // namespace
+
+TEST_CASE("every form of a work line is understood") {
+  struct Form {
+    std::string line;
+    std::string work;
+    std::string id{};
+    bool wantsPm1 = false;
+  };
+  const std::vector<Form> forms = {
+      {"Test=77000003", "LL 77000003"},
+      {"Test=77000003,76", "LL 77000003"},
+      {"Test=" + lineId + ",77000003,76,0", "LL 77000003", lineId, true},
+      {"DoubleCheck=" + lineId + ",77000003,76", "LL 77000003", lineId},
+      {"doublecheck = 0123456789abcdef0123456789abcdef , 77000003 , 76 , 1", "LL 77000003", lineId},
+      {"TEST=n/a,77000003", "LL 77000003"},
+      {"Test=0,77000003,76,1", "LL 77000003"},
+      {"Test=" + std::string(32, '0') + ",77000003", "LL 77000003"},
+      {"Test=" + std::string(32, '1') + ",77000003", "LL 77000003", std::string(32, '1')},
+      {"B1=1000000,B2=30000000;Test=77000003,76,0", "LL 77000003", "", true},
+      {"Test=" + lineId + ",FFT2=4M,EXT=x,77000003,76,1", "LL 77000003", lineId},
+      {"\xef\xbb\xbf\tTest=77000003\xc2\xa0", "LL 77000003"},
+      {"PRP=77000003", "PRP 77000003"},
+      {"PRP=1,2,77000003,-1", "PRP 77000003"},
+      {"PRP=" + lineId + ",1,2,77000003,-1,77,1.3", "PRP 77000003", lineId, true},
+      {"PRPDC=" + lineId + ",1,2,77000003,-1,77,0,3,1", "PRP 77000003", lineId},
+      {"PRP=N/A,1,2,1063,-1,99,0,3,5,\"1485761479\"", "PRP 1063/1485761479"},
+      {"PRP=1,2,29,-1, \"233, 01103\"", "PRP 29/233/1103"},
+      {"CERT=" + lineId + ",1,2,77000003,-1,75196", "Cert 77000003 of 75196 squarings", lineId},
+      {"Factor=" + lineId + ",4294967291,70,72", "TF 4294967291 from 2^70 to 2^72", lineId},
+  };
+  for (const Form& form : forms) {
+    CAPTURE(form.line, problemOf(form.line));
+    const Assignment assignment = parseWorktodo(form.line).at(0).assignment.value();
+    CHECK(describe(assignment.work) == form.work);
+    CHECK(assignment.id == form.id);
+    CHECK(assignment.wantsPm1 == form.wantsPm1);
+    const Job* const job = std::get_if<Job>(&assignment.work);
+    if (job != nullptr) CHECK(job->assigned == !form.id.empty());
+  }
+  CHECK(parseAssignment("Test=127").firstTime);
+  CHECK_FALSE(parseAssignment("DoubleCheck=127").firstTime);
+}
+
+TEST_CASE("a wrong line is refused by its cause") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"77000003", "no '='"},
+      {"Pfactor=1,2,77000003,-1,77,2", "kinds of work"},
+      {"Test=", "whole number"},
+      {"Test=N/A", "too few"},
+      {"Test=1e8", "'1e8'"},
+      {"Test=-5", "'-5'"},
+      {"Test=77,000,003", "past the limit of 2"},
+      {"Test=4294967423", "past the limit"},
+      {"Test=" + lineId.substr(1) + ",77000003", "32 hex digits"},
+      {"Test=13,77000003,76", "depth of trial factoring"},
+      {"Test=77000003,76,1,1", "too many"},
+      {"PRP=3,2,77000003,-1", "only Mersenne"},
+      {"PRP=1,2,77000003,1", "only Mersenne"},
+      {"PRP=1,2,77000003,-1,77,nan", "tests saved"},
+      {"PRP=1,2,77000003,-1,77,0,5,1", "base 5"},
+      {"PRP=1,2,77000003,-1,77,0,3,4", "residue type 4"},
+      {"PRP=1,2,1063,-1,99,0,3,1,\"1485761479\"", "residue type 1"},
+      {"PRP=1,2,1063,-1,\"1485761479", "in quotes"},
+      {"PRP=1,2,1063,-1,\"0x10\"", "not a number"},
+      {"Cert=1,2,1063,-1,0", "at least 1"},
+      {"Factor=1063,70", "too few"},
+      {"Test=" + std::string(100'000, '1'), "longer than"},
+  };
+  for (const auto& [line, cause] : cases) {
+    const std::string problem = problemOf(line);
+    INFO(line.substr(0, 80) + ": " + problem);
+    CHECK(problem.find(cause) != std::string::npos);
+  }
+}
+
+TEST_CASE("what is not a text file is refused whole") {
+  CHECK_THROWS_AS(parseWorktodo(std::string("\xff\xfeT\0e\0", 6)), InputError);
+  CHECK_THROWS_AS(parseWorktodo(std::string(1'000'001, '\n')), InputError);
+}
+
+TEST_CASE("removing a line leaves every other byte") {
+  const std::string text = "\xef\xbb\xbf# mine \r\n[Worker #1]\rTest=127\r\n\n  ECM2=x \xff\nTest=521";
+  const std::vector<WorkLine> lines = parseWorktodo(text);
+  REQUIRE(lines.size() == 3);
+  CHECK(lines[2].text.number == 6);
+  CHECK(withoutLines(text, {&lines[0]}) == "\xef\xbb\xbf# mine \r\n[Worker #1]\r\n  ECM2=x \xff\nTest=521");
+  CHECK(withoutLines(text, {&lines[0], &lines[2]}) ==
+        "\xef\xbb\xbf# mine \r\n[Worker #1]\r\n  ECM2=x \xff\n");
+}
+
+}  // namespace gpuowl
