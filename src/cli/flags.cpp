@@ -183,7 +183,7 @@ constexpr Flag flagTable[] = {
   {files, "savetime", "SECONDS", "the time between checkpoints (default 600; 30 for factoring)", setSaveInterval},
   {files, "savestep", "N", "also keep a permanent checkpoint every N iterations",
    [](Options& options, Value value) { options.test().saveStep = parseCount(value, 0); }},
-  {files, "save", "N", "how many of the newest checkpoints to keep (default 2)",
+  {files, "save", "N", "how many of the newest checkpoints to keep (default 3)",
    [](Options& options, Value value) { options.test().checkpointsKept = parseCount(value, 1, 1000); }},
   {files, "noclean", "", "keep the last checkpoints of a finished test",
    [](Options& options, Value) { options.test().keepCheckpoints = true; }},

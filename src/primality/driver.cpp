@@ -80,6 +80,8 @@ bool Driver::run() {
     do {
       iterate();
     } while (last_.residue && !concludeLucasLehmer() && !stopping_);
+  } catch (const DamagedCheckpoint&) {
+    throw;  // Saving it again would only push an older, good one out.
   } catch (const RunError&) {
     // The device may be gone, but the last good state and the error counts are still here.
     if (checkpoint_.current.iteration != first || record_.errors.total() != 0) saveInBackground(false);
@@ -319,6 +321,7 @@ bool Driver::concludeLucasLehmer() {
   }
 
   if (!confirming) {
+    log_.write(fmt::format("{} running the Jacobi check of the result", record_.exponent));
     startAudit(zero ? beforeLastStretch_ : checkpoint_.current);
     if (!audit_->wait(stopped) || !endAudit()) return false;
   }

@@ -43,7 +43,7 @@ struct TestSettings {
   std::chrono::duration<double> saveInterval = std::chrono::minutes(10);
   std::chrono::duration<double> jacobiInterval = std::chrono::hours(1);
   u32 replayLimit = 25'000;  // up to this exponent GMP repeats a whole Lucas-Lehmer test, in under a second
-  u32 checkpointsKept = 2;
+  u32 checkpointsKept = 3;
   u32 saveStep = 0;              // keep a permanent checkpoint every so many iterations; 0 for none
   bool keepCheckpoints = false;  // those of a finished composite too, as those of a prime always are
   std::optional<u32> shift{};    // at iteration 0; random if not given

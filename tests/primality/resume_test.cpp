@@ -161,8 +161,8 @@ TEST_CASE("a stop saves at once, and disk use stays bounded") {
   CHECK((summary.progress.total == 1007 && summary.progress.secondsPerIteration > 0));
   CHECK((!summary.running && !summary.finished));
   const std::vector<fs::path> files = listFolder(rig.testFolder());
-  REQUIRE(files.size() == 2);
-  CHECK(checkpointIn(files[1]).current.residue->value() == lucasLehmerTerm(1009, 500));
+  REQUIRE(files.size() == 3);
+  CHECK(checkpointIn(files[2]).current.residue->value() == lucasLehmerTerm(1009, 500));
 }
 
 TEST_CASE("a full disk keeps the old checkpoints and says so") {
