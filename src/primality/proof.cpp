@@ -174,9 +174,16 @@ std::optional<StagedProof> stageProof(ProofPoints& points, const Residue& finalR
     });
     if (!equation) return StagedProof();
     if (equation->holds()) break;
-    if (equation->left.value() == 0)
+    if (equation->left.value() == 0) {
       throw RunError(fmt::format("the device keeps giving zero for the proof of M{}", exponent));
-    points.lowerPower(lowerings < mostBlindLowerings ? points.power() - 1 : 0, "one of the points is wrong");
+    }
+    if (points.power() == 1 || lowerings == mostBlindLowerings) {
+      throw RunError(
+          fmt::format("no proof of M{} verifies, so its result may be wrong and is withheld; test it again, "
+                      "or report it without a proof by -proof 0",
+                      exponent));
+    }
+    points.lowerPower(points.power() - 1, "one of the points is wrong");
   }
 
   proof.header.factors = factors;

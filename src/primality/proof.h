@@ -25,13 +25,14 @@ struct ProofDevice {
 };
 
 struct StagedProof {
-  u32 power = 0;  // 0 if no valid proof could be made of the points, and no file was written
+  u32 power = 0;  // 0 if the points for even the lowest are lost, and no file was written
   std::string md5{};
 };
 
 // Builds the proof that 3^(2^p) is `finalResidue` (not divided by 9), verifies it, and only then writes it
 // durably to `staged`. Lost points lower the power. Returns nothing after a stop. The known `factors` of a
-// cofactor test go into the header.
+// cofactor test go into the header. Throws RunError if the points are there and prove nothing, which casts
+// doubt on the residue.
 std::optional<StagedProof> stageProof(ProofPoints& points, const Residue& finalResidue,
                                       const std::filesystem::path& staged, const ProofDevice& device,
                                       const Log& log, const std::vector<mpz_class>& factors = {});

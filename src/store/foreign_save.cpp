@@ -28,6 +28,19 @@ u32 exponentInNameOf(const fs::path& path) {
   return exponent;
 }
 
+// No checksum covers the iteration in a header of PRPLL or gpuowl 7, and no check of the residue can tell a
+// wrong one. The file's name, EXPONENT-ITERATION, is the only second witness.
+void requireIterationOfName(const fs::path& path, const ForeignSave& save) {
+  const std::string stem = path.stem().string();
+  const std::string prefix = fmt::format("{}-", save.exponent());
+  if (!stem.starts_with(prefix) || stem.size() != prefix.size() + 9) return;
+  u32 named = 0;
+  const char* const end = stem.data() + stem.size();
+  if (std::from_chars(stem.data() + prefix.size(), end, named).ptr == end && named != save.iteration) {
+    throw InputError(fmt::format("it holds iteration {}, but its name says {}", save.iteration, named));
+  }
+}
+
 // PRPLL and gpuowl 7: EXPONENT-ITERATION.EXTENSION, and the newest of all, EXPONENT-unverified.EXTENSION.
 std::vector<fs::path> findOwlSaves(const fs::path& folder, u32 exponent, std::string_view extension) {
   std::vector<fs::path> saves = listFolder(folder);
@@ -89,6 +102,7 @@ ForeignSave readForeignSave(const fs::path& path, u32 exponent) {
     if (exponent != 0 && save.exponent() != exponent) {
       throw InputError(fmt::format("it is a save of exponent {}, not {}", save.exponent(), exponent));
     }
+    requireIterationOfName(path, save);
     if (save.kind == TestKind::prp) save.proofFolder = path.parent_path() / "proof";
     return save;
   } catch (const FileError& error) {

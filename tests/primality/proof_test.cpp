@@ -161,15 +161,21 @@ TEST_CASE("A lost, damaged or wrong point gives a valid proof of a lower power")
   CHECK(run.logged("to 3: "));
 }
 
-TEST_CASE("There is no proof without the middle point, for a wrong final residue, or at power 0") {
+TEST_CASE("There is no proof without the middle point, or at power 0") {
   ProofRun run(1009);
   CHECK(run.prove(0).power == 0);
   ProofPoints points = run.pointsAt(0, 3);
   run.savePoints(points);
-  SECTION("lost") { removePath(run.pointFile(505)); }
-  SECTION("wrong") { run.residues.back() = Residue(1009, 9); }
+  removePath(run.pointFile(505));
   CHECK(run.stage(points).power == 0);
   CHECK(run.logged("will have no proof"));
+  CHECK(!fs::exists(run.file));
+}
+
+TEST_CASE("A final residue that the points contradict is withheld") {
+  ProofRun run(1009);
+  run.residues.back() = Residue(1009, 9);
+  CHECK_THROWS_AS(run.prove(GENERATE(1U, 7U)), RunError);
   CHECK(!fs::exists(run.file));
 }
 

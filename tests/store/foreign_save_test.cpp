@@ -122,6 +122,11 @@ TEST_CASE("A foreign save's file gives its exponent, or must agree with the one 
     CHECK(readForeignSave(folder / "p1009", 0).exponent() == 1009);
     CHECK_THROWS_AS(readForeignSave(folder / "p1009", 1279), InputError);
   }
+  for (const char* name : {"1009-000000400.ll", "1009-000000600.ll"}) {
+    replaceFile(folder / name, {prpllLucasLehmerSave(Residue::random(1009, 5), 400)});
+  }
+  CHECK(readForeignSave(folder / "1009-000000400.ll", 0).iteration == 400);
+  CHECK_THROWS_AS(readForeignSave(folder / "1009-000000600.ll", 0), InputError);
   CHECK_THROWS_AS(readForeignSave(folder / "absent", 1009), InputError);
   CHECK_THROWS_AS(readForeignSave(folder.path(), 1009), InputError);
 }
