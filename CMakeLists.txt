@@ -20,7 +20,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
-file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cl/*.cl cl/*/*.cl selftest-data/*.csv)
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cl/*.cl cl/*.plans cl/*/*.cl selftest-data/*.csv)
 embed_files(${PROJECT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 add_library(gpuowl_core STATIC ${sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)

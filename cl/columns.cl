@@ -94,7 +94,7 @@ INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global
     arrived = true;
     FOR_EACH_RUN incoming[run] = pollCarry(carries + incomingCarry(tile, w));
     FOR_EACH_RUN arrived &= hasTag(incoming[run], tag);
-  } while (!SKIP_WAIT && !arrived && keepWaiting(++polls, status));
+  } while (!arrived && keepWaiting(++polls, status));
   FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus, runPhase(modulus, firstWord(tile, w)));
 }
 

@@ -11,14 +11,6 @@
 
 INLINE Table groupTable(Table tables, uint group) { return tables + ROW_TABLES + group * (PAIR_TWIST + 1); }
 
-INLINE Complex lowTwist(Table table, uint low) {
-#if SMALL_TWISTS
-  return multiply(table[LOW_TWISTS + low % 8], table[LOW_TWISTS + 8 + low / 8]);
-#else
-  return table[LOW_TWISTS + low];
-#endif
-}
-
 INLINE uint segmentOffset(uint group) { return columnOffset(group % MIDDLE * SEGMENT); }
 
 INLINE void prefetchRow(global const Complex* data, uint group) {
@@ -45,7 +37,7 @@ INLINE_LATE void rowsForward(Complex* v, global const Complex* data, uint group,
   FOR_EACH_ROUND(stage) {
     Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
-    const Complex twist = lowTwist(table, task.low), ofImaginary = scale(timesI(twist), taskLine(group, task).sign);
+    const Complex twist = table[LOW_TWISTS + task.low], ofImaginary = scale(timesI(twist), taskLine(group, task).sign);
     Twiddle twiddles[ROW_FIRST_RADIX];
     loadTwiddles(twiddles, stage.twiddleCount, table, 1);
     UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = combine(points[i], twist, ofImaginary);
@@ -63,7 +55,7 @@ INLINE_LATE void rowsBack(Complex* v, global Complex* data, uint group, local Sl
     Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
     const Line line = taskLine(group, task);
-    const Complex twist = conjugate(lowTwist(table, task.low));
+    const Complex twist = conjugate(table[LOW_TWISTS + task.low]);
     const Complex ofReal = conjugateBy(twist, line.sign), ofImaginary = conjugateBy(timesI(twist), line.sign);
     UNROLL for (uint i = 0; i < stage.radix; ++i) {
       points[i] = combine(multiply(points[i], table[DIGIT_TWISTS + i]), ofReal, ofImaginary);

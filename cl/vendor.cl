@@ -75,9 +75,7 @@ INLINE void letGroupCatchUp() {
 // The data is touched once a pass, so it bypasses the first cache, which then keeps the twiddles.
 // `coherent` also sees what other groups stored during this launch.
 INLINE double2 loadStreaming(global const double2* address, bool coherent) {
-#if SKIP_MEMORY
-  return (double2)(fromHalves(0x3ff00000, (uint)(size_t)address), fromHalves(0x3ff00001, 3 * (uint)(size_t)address));
-#elif PTX
+#if PTX
   double x, y;
   if (coherent) {
     __asm volatile("ld.relaxed.gpu.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];"
@@ -93,9 +91,7 @@ INLINE double2 loadStreaming(global const double2* address, bool coherent) {
 }
 
 INLINE void storeStreaming(global double2* address, double2 value) {
-#if SKIP_MEMORY
-  if (lowHalf(value.x) == 0x12345) *address = value;
-#elif PTX
+#if PTX
   __asm volatile("st.global.L1::no_allocate.v2.f64 [%0], {%1, %2};" ::"l"(address), "d"(value.x), "d"(value.y)
                  : "memory");
 #else

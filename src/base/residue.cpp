@@ -23,6 +23,14 @@ bool isPrime(u32 number) {
   return number >= 2;
 }
 
+u32 timesPower(u32 value, u32 base, u32 power, u32 modulus) {
+  u64 result = value % modulus;
+  for (u64 square = base; power != 0; power /= 2, square = square * square % modulus) {
+    if (power % 2 != 0) result = result * square % modulus;
+  }
+  return static_cast<u32>(result);
+}
+
 Residue::Residue(u32 exponent, mpz_class value) : exponent_(exponent), value_(std::move(value)) {
   mpz_ptr number = value_.get_mpz_t();
   while (mpz_sgn(number) < 0 || mpz_sizeinbase(number, 2) > exponent) {

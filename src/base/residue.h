@@ -15,6 +15,12 @@ mpz_class mersenneNumber(u32 exponent);
 // Exact for every 32-bit number.
 bool isPrime(u32 number);
 
+// value * base^power modulo `modulus`. A shift doubles with each squaring, modulo the exponent.
+u32 timesPower(u32 value, u32 base, u32 power, u32 modulus);
+inline u32 shiftAfter(u32 shift, u32 squarings, u32 exponent) {
+  return timesPower(shift, 2, squarings, exponent);
+}
+
 class Residue {
  public:
   // Any integer is accepted, negative ones too, and reduced.

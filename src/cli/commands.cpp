@@ -10,6 +10,9 @@
 #include "cli/options.h"
 #include "cli/progress_bar.h"
 #include "cli/status.h"
+#include "factor/self_test.h"
+#include "measure/bench.h"
+#include "measure/tune.h"
 #include "primality/proof.h"
 #include "work/station.h"
 #include "work/workers.h"
@@ -82,9 +85,29 @@ class Run {
       const ProofDevice device{station.backend(), options_.test().engine, nullptr, stopRequested};
       passed = verifyProofFile(options_.proofFile, device, station.log());
     } else {
-      throw RunError("-bench and -tune are not built yet");
+      const MeasureSettings settings{options_.exponents, options_.test().engine, stopRequested};
+      if (options_.action == Action::tune) {
+        tune(station.backend(), settings, station.log());
+      } else {
+        benchmark(station, settings);
+      }
     }
     return passed ? Ending::clean : Ending::failed;
+  }
+
+  // Without exponents it covers trial factoring too, which is all that a device without FP64 can do.
+  void benchmark(Station& station, const MeasureSettings& settings) const {
+    if (!settings.exponents.empty() || station.device().hasDouble)
+      bench(station.backend(), settings, options_.csvFile, station.log());
+    if (!settings.exponents.empty()) return;
+    constexpr u32 exponent = 147'000'053;
+    for (const u32 bits : {74, 77}) {
+      if (stop_.stop_requested()) return;
+      const double rate =
+          benchFactoring(station.device(), options_.test().compilerOptions, exponent, bits, 1);
+      station.log().write(
+          fmt::format("{} TF 2^{} to 2^{}: {:.1f} GHz-days a day", exponent, bits - 1, bits, rate));
+    }
   }
 
   const Options& options_;

@@ -105,7 +105,7 @@ class FftEngine : public Engine {
 
   u32 squareMinusTwo(Register target, u32 count, u32 shift) override {
     withOpenCl([&] { squareRepeatedly(target, count, shift); });
-    return doubledShift(shift, count, exponent_);
+    return shiftAfter(shift, count, exponent_);
   }
 
   std::future<Reading> read(Register source) override {
@@ -161,7 +161,7 @@ class FftEngine : public Engine {
   void squareRepeatedly(Register target, u32 count, std::optional<u32> shift) {
     if (count == 0) return;
     const auto advanceShift = [&](u32 steps) {
-      if (shift) shift = doubledShift(*shift, steps, exponent_);
+      if (shift) shift = shiftAfter(*shift, steps, exponent_);
       count -= steps;
       underWay_ = {target, shift};
     };

@@ -6,6 +6,8 @@
 #include <future>
 #include <limits>
 
+#include "base/residue.h"
+
 namespace gpuowl {
 
 namespace {
@@ -16,14 +18,6 @@ constexpr u32 wordsPerLaunch = 512 << 20;
 constexpr u32 mostIterationsPerLaunch = 1024;
 
 }  // namespace
-
-u32 doubledShift(u32 shift, u32 count, u32 exponent) {
-  u64 result = shift;
-  for (u64 power = 2; count != 0; count /= 2, power = power * power % exponent) {
-    if (count % 2 != 0) result = result * power % exponent;
-  }
-  return static_cast<u32>(result);
-}
 
 FftKernels::FftKernels(Device device, Plan plan, u32 exponent, KernelTarget target, bool timeKernels)
     : device_(std::move(device)),
@@ -91,7 +85,9 @@ void FftKernels::allocate() {
   data_ = makeData();
 }
 
-KernelSteps FftKernels::loadingSteps() const { return {1, 0, 0, 0, 0, {std::nullopt, exponent_, plan_.length()}}; }
+KernelSteps FftKernels::loadingSteps() const {
+  return {1, 0, 0, 0, 0, {std::nullopt, exponent_, plan_.length()}};
+}
 
 // For `count` column passes, each with a tag of its own.
 KernelSteps FftKernels::roundingSteps(std::optional<u32> shift, u32 count) {
@@ -151,12 +147,13 @@ void FftKernels::startMultiplication(const cl::Buffer& words, const cl::Buffer& 
 }
 
 void FftKernels::iterate(u32 count, std::optional<u32> shift, const cl::Buffer& scratch) {
-  const u32 perLaunch =
-      plan_.launches == Launches::resident ? std::min(wordsPerLaunch / plan_.length(), mostIterationsPerLaunch) : 1;
+  const u32 perLaunch = plan_.launches == Launches::resident
+                            ? std::min(wordsPerLaunch / plan_.length(), mostIterationsPerLaunch)
+                            : 1;
   while (count != 0) {
     const u32 now = std::min(count, perLaunch);
     launchPasses(scratch, roundingSteps(shift, now), now);
-    if (shift) shift = doubledShift(*shift, now, exponent_);
+    if (shift) shift = shiftAfter(*shift, now, exponent_);
     count -= now;
   }
 }

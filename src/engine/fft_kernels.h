@@ -71,7 +71,4 @@ class FftKernels {
   u32 arrivals_ = 0;
 };
 
-// 2^count * shift modulo the exponent.
-u32 doubledShift(u32 shift, u32 count, u32 exponent);
-
 }  // namespace gpuowl

@@ -33,21 +33,26 @@ std::string passDefinitions(std::string_view name, const Pass& pass,
                         tables[index].blocks);
     if (index == 0) continue;
     const bool within32 = staysWithin32(pass, stages[index - 1], stage);
-    steps += fmt::format(" X({0}_{1}, {0}_{2}, {3}, {4}, FORWARD)", name, index - 1, index, stage.radix, within32);
-    stepsBack.insert(0, fmt::format(" X({0}_{1}, {0}_{2}, {3}, {4}, INVERSE)", name, index, index - 1, stages[index - 1].radix, within32));
+    steps +=
+        fmt::format(" X({0}_{1}, {0}_{2}, {3}, {4}, FORWARD)", name, index - 1, index, stage.radix, within32);
+    stepsBack.insert(0, fmt::format(" X({0}_{1}, {0}_{2}, {3}, {4}, INVERSE)", name, index, index - 1,
+                                    stages[index - 1].radix, within32));
   }
   return text + fmt::format(
                     "#define {0}_FIRST {0}_0\n#define {0}_LAST {0}_{1}\n#define {0}_STEPS(X){2}\n"
                     "#define {0}_STEPS_BACK(X){3}\n#define {0}_THREADS {4}\n#define {0}_POINTS {5}\n"
-                    "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n#define {0}_FIRST_RADIX {8}\n#define {0}_LAST_RADIX {9}\n",
+                    "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n#define {0}_FIRST_RADIX {8}\n#define "
+                    "{0}_LAST_RADIX {9}\n",
                     name, stages.size() - 1, steps, stepsBack, pass.threads, pass.pointsPerThread(),
-                    pass.lines * pass.pitch(halves), pass.prefetch, pass.radices.front(), pass.radices.back());
+                    pass.lines * pass.pitch(halves), pass.prefetch, pass.radices.front(),
+                    pass.radices.back());
 }
 
 // The radices, and whether each is twisted. Only the stage with which a transform starts is not.
 std::string transformList(const Plan& plan) {
-  std::set<std::pair<u32, bool>> used{
-      {plan.columns.radices.front(), false}, {plan.columns.radices.back(), false}, {plan.rows.radices.back(), false}};
+  std::set<std::pair<u32, bool>> used{{plan.columns.radices.front(), false},
+                                      {plan.columns.radices.back(), false},
+                                      {plan.rows.radices.back(), false}};
   for (const Pass* pass : {&plan.columns, &plan.rows}) {
     for (const u32 radix : pass->radices) used.emplace(radix, true);
   }
@@ -103,9 +108,6 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
   define("LARGEST_RADIX", largest);
   define("TRANSFORMS(X)", transformList(plan));
   define("UNIT_ROOTS", unitRootList(largest));
-  text +=
-      "#ifndef SKIP_WAIT\n#define SKIP_WAIT "
-      "0\n#endif\n";
   return text;
 }
 

@@ -42,7 +42,10 @@ u64 deviceBytes(u32 length) { return u64{length} * 15; }
 }  // namespace
 
 OpenClBackend::OpenClBackend(Device device, BackendOptions options, Log log)
-    : device_(std::move(device)), options_(std::move(options)), log_(std::move(log)) {}
+    : device_(std::move(device)),
+      options_(std::move(options)),
+      log_(std::move(log)),
+      tuning_(loadTuning(device_)) {}
 
 KernelTarget OpenClBackend::target(bool legacy) const {
   const bool ptx = !legacy && !probeFailed_ && device_.computeCapability >= voltaCapability;
@@ -80,7 +83,17 @@ Plan OpenClBackend::plan(u32 exponent, EngineChoice choice) const {
     throw InputError(fmt::format("FFT {} needs {} MB of device memory, more than {} offers",
                                  formatLength(length), deviceBytes(length) >> 20, device_.name));
   }
-  const std::vector<Plan> plans = candidatePlans(length, limits(choice.legacy), 1);
+  const Limits allowed = limits(choice.legacy);
+  if (auto tuned = tuning_.find(length); tuned != tuning_.end() && allowed.allow(tuned->second.plan)) {
+    // A longer length with kinder factors can be the faster one.
+    for (auto longer = tuned; choice.length == 0 && longer != tuning_.end() && longer->first <= length * 1.25;
+         ++longer) {
+      if (longer->second.microseconds < tuned->second.microseconds && allowed.allow(longer->second.plan))
+        tuned = longer;
+    }
+    return tuned->second.plan;
+  }
+  const std::vector<Plan> plans = candidatePlans(length, allowed, 1);
   if (plans.empty()) {
     throw InputError(fmt::format("FFT {} does not fit the local memory and group size of {}",
                                  formatLength(length), device_.name));

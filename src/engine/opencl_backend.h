@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "engine/fft_engine.h"
 #include "engine/planner.h"
+#include "engine/tuning.h"
 
 namespace gpuowl {
 
@@ -35,6 +36,7 @@ class OpenClBackend : public Backend {
   Device device_;
   BackendOptions options_;
   Log log_;
+  Tuning tuning_;
   std::atomic<bool> probeFailed_ = false;
 };
 

@@ -12,8 +12,9 @@ namespace {
 
 constexpr u32 mostGroupPoints = 12288;  // three quarters of a unit's registers
 constexpr u32 mostThreadPoints = 32;
-constexpr u32 reservedLocalBytes = 1024;  // NVIDIA's, for each group
-constexpr size_t passesKeptPerShape = 6;
+constexpr u32 reservedLocalBytes = 1024;   // NVIDIA's, for each group
+constexpr u32 mostCachedPoints = 2 << 20;  // 32 MB, as measured on an H100
+constexpr size_t passesKeptPerShape = 3;
 
 // Beside the butterflies: weights and carries in the columns, twists and the product in the rows.
 double pointOperations(const Pass& pass) {
@@ -47,11 +48,11 @@ double estimatedCycles(const Pass& pass, u32 groups, bool halves, const Limits& 
   }
   const auto exchanges = static_cast<double>(stages.size() - 1);
   const double conflicts = pass.padEvery() % (columns ? 8 : 4) == 0 ? 1 : 1.3;
-  const double memory = columns ? 0.7 + 1.2 / pass.lines : 0.8;
+  const double memory = columns ? 0.8 + 0.6 / pass.lines : 0.8;
   const double groupCycles = operations / 64 + points * (0.3 * exchanges * conflicts + memory) + 0.1 * loads;
   const double latency = 1200 + exchanges * (halves ? 500 : 250) + threadOperations;
   const u32 perUnit = divideUp(groups, limits.computeUnits);
-  return perUnit * groupCycles * (0.75 + 0.25 / std::min(perUnit, pass.groupsPerUnit)) +
+  return perUnit * groupCycles * (0.7 + 0.35 / std::min(perUnit, pass.groupsPerUnit)) +
          divideUp(perUnit, pass.groupsPerUnit) * latency;
 }
 
@@ -119,10 +120,26 @@ Plan asResident(Plan plan) {
 }
 
 double estimatedCycles(const Plan& plan, const Limits& limits) {
-  const double launch = plan.launches == Launches::resident ? 1500 : 5000;
+  const bool resident = plan.launches == Launches::resident;
+  const double launch = resident ? 2000 : 4500;
+  // Launches hand out the groups as units fall free, which beats the resident kernel's fixed shares.
+  const double imbalance =
+      resident && std::max(plan.tiles(), plan.rowGroups()) > plan.residentGroups(limits.computeUnits) ? 1.08
+                                                                                                      : 1;
   const double middle = plan.middle == 1 ? 0 : 2 * (launch + 2.5 * plan.points() / limits.computeUnits);
-  return estimatedCycles(plan.columns, plan.tiles(), plan.halves, limits) +
-         estimatedCycles(plan.rows, plan.rowGroups(), plan.halves, limits) + 2 * launch + middle;
+  return imbalance * (estimatedCycles(plan.columns, plan.tiles(), plan.halves, limits) +
+                      estimatedCycles(plan.rows, plan.rowGroups(), plan.halves, limits)) +
+         2 * launch + middle;
+}
+
+// Narrow panels keep a tile together, which helps the slower pass. Data that outgrows the last cache is
+// fetched a tile ahead for each unit.
+void chooseLayout(Plan& plan, const Limits& limits) {
+  const bool cached = plan.points() <= mostCachedPoints;
+  const u32 stride = plan.rows.stages().front().stride;
+  const u32 narrow = cached ? plan.columns.lines : 8;
+  plan.panel = stride % narrow == 0 ? narrow : plan.width();
+  plan.columns.prefetch = !cached && plan.panel == narrow ? limits.computeUnits : 0;
 }
 
 // Adds the plans for a matrix of that shape.
@@ -130,7 +147,6 @@ void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 se
               const Limits& limits) {
   Plan plan;
   plan.middle = middle;
-  plan.panel = middle * segment;
   plan.halves = halves;
   plan.launches = std::min(limits.launches, Launches::fused);
   const std::vector<RatedPass> rows =
@@ -138,10 +154,12 @@ void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 se
   for (const u32 tile : {2, 4, 8}) {
     if (rows.empty() || segment % tile != 0) continue;
     plan.columns.lines = tile;
-    for (const RatedPass& columns : bestPasses(plan.columns, height, plan.panel / tile, halves, limits)) {
+    for (const RatedPass& columns :
+         bestPasses(plan.columns, height, middle * segment / tile, halves, limits)) {
       for (const RatedPass& row : rows) {
         plan.columns = columns.pass;
         plan.rows = row.pass;
+        chooseLayout(plan, limits);
         for (const Plan& form : {plan, asResident(plan)}) {
           if (form.isLegal() && limits.allow(form)) plans.emplace(estimatedCycles(form, limits), form);
         }

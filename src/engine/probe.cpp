@@ -1,40 +1,41 @@
 #include "engine/probe.h"
 
+#include <random>
+
 namespace gpuowl {
 
-namespace {
+std::future<Probe> startProbe(Engine& engine, bool multiplying) {
+  // Enough to pass through every kernel, and round the resident kernel's loop.
+  constexpr u32 squarings = 3;
+  const u32 exponent = engine.exponent();
+  std::random_device random;
+  mpz_class denominator = Residue::random(127, random()).value();
+  mpz_class inverse = mersenneNumber(exponent);
+  while (gcd(denominator, inverse) != 1) ++denominator;
+  mpz_invert(inverse.get_mpz_t(), denominator.get_mpz_t(), inverse.get_mpz_t());
 
-// A prime below 2^64 whose q-1 is twice a prime: so it divides no 2^p-1 here, and its digits do not repeat.
-mpz_class probeDivisor() { return mpz_class("13249961062380155507"); }
+  mpz_class numerator = 1;
+  u32 shift = multiplying ? 0 : random() % exponent;
+  engine.write(0, Residue(exponent, std::move(inverse)).shifted(shift));
+  if (multiplying) {
+    engine.copy(1, 0);
+    engine.square(0, squarings);
+    engine.multiply(0, 1);
+    mpz_pow_ui(denominator.get_mpz_t(), denominator.get_mpz_t(), (1U << squarings) + 1);
+  } else {
+    shift = engine.squareMinusTwo(0, squarings, shift);
+    for (u32 step = 0; step < squarings; ++step) {
+      denominator *= denominator;
+      numerator = numerator * numerator - 2 * denominator;
+    }
+  }
 
-// Enough to pass through every kernel, and round the resident kernel's loop.
-constexpr u32 probeSquarings = 3;
-
-}  // namespace
-
-Residue probeValue(u32 exponent) {
-  const mpz_class divisor = probeDivisor();
-  mpz_class multiple;
-  mpz_powm_ui(multiple.get_mpz_t(), mpz_class(2).get_mpz_t(), exponent, divisor.get_mpz_t());
-  multiple = 1 - multiple;
-  mpz_invert(multiple.get_mpz_t(), multiple.get_mpz_t(), divisor.get_mpz_t());
-  mpz_class value = multiple << exponent;
-  value += 1 - multiple;
-  mpz_divexact(value.get_mpz_t(), value.get_mpz_t(), divisor.get_mpz_t());
-  return {exponent, std::move(value)};
-}
-
-bool isProbeResult(const Residue& result, u32 squarings) {
-  Residue power(result.exponent(), probeDivisor());
-  for (u32 step = 0; step < squarings; ++step) power = power * power;
-  return (result * power).value() == 1;
-}
-
-bool passesProbe(Engine& engine) {
-  engine.write(0, probeValue(engine.exponent()));
-  engine.square(0, probeSquarings);
-  const Reading reading = engine.read(0).get();
-  return !reading.stalled && isProbeResult(reading.value, probeSquarings);
+  return std::async(std::launch::async, [=, pending = engine.read(0)]() mutable {
+    Probe probe{pending.get()};
+    probe.exact =
+        probe.reading.value * Residue(exponent, denominator) == Residue(exponent, numerator).shifted(shift);
+    return probe;
+  });
 }
 
 }  // namespace gpuowl

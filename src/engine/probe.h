@@ -1,19 +1,26 @@
-// An exact check of an engine on a full-size number, in time linear in the exponent.
+// An exact check of an engine on a full-size random number, in time linear in the exponent.
 //
-// The inverse of a small number q modulo 2^p-1 has the digits of a fraction, which look random to the
-// transform. Its power 2^k is right if multiplying by q^(2^k), which is still small, gives 1.
+// The number is 1/d modulo 2^p-1 for a random d of two words. Its digits are those of a multiply-with-carry
+// generator, as good as random to an FFT, yet all its powers are fractions with short terms. So GMP checks
+// the result with one short multiplication, where squaring 149 million bits would take it seconds.
 #pragma once
 
 #include "engine/engine.h"
 
 namespace gpuowl {
 
-Residue probeValue(u32 exponent);
+struct Probe {
+  Reading reading;
+  bool exact = false;  // the round-off is left for the caller to judge
+};
 
-// Whether `result` is probeValue() squared `squarings` times. The cost doubles with each squaring.
-bool isProbeResult(const Residue& result, u32 squarings);
+// Three Lucas-Lehmer steps at a random shift, or if `multiplying` three squarings and a multiplication.
+// Overwrites register 0, and if multiplying register 1.
+std::future<Probe> startProbe(Engine& engine, bool multiplying);
 
-// Overwrites register 0. The round-off is left for the caller to judge.
-bool passesProbe(Engine& engine);
+inline bool passesProbe(Engine& engine) {
+  const Probe probe = startProbe(engine, false).get();
+  return probe.exact && !probe.reading.stalled;
+}
 
 }  // namespace gpuowl

@@ -35,7 +35,8 @@ struct Finding {
   Clock::time_point arrival{};  // of the first reading
 
   // Waits for a reading and notes its health. The first symptom is kept, as the cause of any others.
-  Residue receive(std::future<Reading>& pending);
+  Residue receive(Reading reading);
+  Residue receive(std::future<Reading>& pending) { return receive(pending.get()); }
   void require(bool condition, Symptom otherwise) {
     if (!condition && !symptom) symptom = otherwise;
   }

@@ -36,7 +36,7 @@ const Device& Station::device() {
   return device_;
 }
 
-Backend& Station::backend() {
+OpenClBackend& Station::backend() {
   const Device& opened = device();
   const std::scoped_lock lock(openMutex_);
   if (!backend_) backend_ = std::make_unique<OpenClBackend>(opened, options_, log_);

@@ -22,7 +22,7 @@ class Station {
 
   const Log& log() const { return log_; }
   const Device& device();
-  Backend& backend();
+  OpenClBackend& backend();
   // Leaves the device closed for the exponents that GMP serves.
   Backend& backendFor(u32 exponent, EngineChoice choice);
 
@@ -44,7 +44,7 @@ class Station {
 
   std::mutex openMutex_;
   bool announced_ = false;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<OpenClBackend> backend_;
 
   std::mutex selfTestMutex_;
   std::optional<SelfTestVerdict> verdict_;

@@ -1,0 +1,34 @@
+// Plans that were measured to be the fastest for their lengths on one kind of device.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "engine/plan.h"
+#include "opencl/device.h"
+
+namespace gpuowl {
+
+struct TimedPlan {
+  Plan plan;
+  double microseconds = 0;  // per iteration
+};
+
+// By length.
+using Tuning = std::map<u32, TimedPlan>;
+
+// A heading with the format's version, then a time and a plan on each line. Text that is anything else,
+// even in one line, gives no plans.
+Tuning parseTuning(std::string_view text);
+std::string formatTuning(const Tuning& tuning);
+
+// In the user's cache folder, if there is one, and named for the device and its driver.
+std::optional<std::filesystem::path> tuningFile(const Device& device);
+
+// The plans built in for the device, with those of its file in their place.
+Tuning loadTuning(const Device& device);
+// Puts one plan into the device's file. Throws RunError if that cannot be written.
+void storeTuning(const Device& device, const TimedPlan& winner);
+
+}  // namespace gpuowl

@@ -1,0 +1,11 @@
+// -tune: the fastest plan for an exponent's length on this device.
+#pragma once
+
+#include "measure/settings.h"
+
+namespace gpuowl {
+
+// Times the most promising plans for about `seconds` an exponent, and stores the fastest one that is right.
+void tune(OpenClBackend& backend, const MeasureSettings& settings, const Log& log, double seconds = 100);
+
+}  // namespace gpuowl
