@@ -18,6 +18,6 @@ KERNEL(THREADS) multiplyAdds(global double* result, double factor, uint rounds) 
 KERNEL(THREADS) passInPlace(global double2* data) {
   data += get_group_id(0) * THREADS * POINTS_PER_THREAD + get_local_id(0);
   double2 v[POINTS_PER_THREAD];
-  UNROLL for (uint i = 0; i < POINTS_PER_THREAD; ++i) v[i] = loadStreaming(data + i * THREADS, false);
+  UNROLL for (uint i = 0; i < POINTS_PER_THREAD; ++i) v[i] = loadStreaming(data + i * THREADS);
   UNROLL for (uint i = 0; i < POINTS_PER_THREAD; ++i) storeStreaming(data + i * THREADS, v[i].yx);
 }

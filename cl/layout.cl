@@ -49,7 +49,7 @@ INLINE Line findLine(uint row, uint line) {
 
 // `count` points that lie `spacing` apart.
 INLINE void loadPoints(Complex* v, global const Complex* first, uint count, uint spacing) {
-  UNROLL for (uint i = 0; i < count; ++i) v[i] = loadStreaming(first + i * spacing, RESIDENT);
+  UNROLL for (uint i = 0; i < count; ++i) v[i] = loadStreaming(first + i * spacing);
 }
 
 INLINE void storePoints(const Complex* v, global Complex* first, uint count, uint spacing) {

@@ -73,20 +73,13 @@ INLINE void letGroupCatchUp() {
 }
 
 // The data is touched once a pass, so it bypasses the first cache, which then keeps the twiddles.
-// `coherent` also sees what other groups stored during this launch.
-INLINE double2 loadStreaming(global const double2* address, bool coherent) {
+INLINE double2 loadStreaming(global const double2* address) {
 #if PTX
   double x, y;
-  if (coherent) {
-    __asm volatile("ld.relaxed.gpu.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];"
-                   : "=d"(x), "=d"(y)
-                   : "l"(address));
-  } else {
-    __asm volatile("ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];" : "=d"(x), "=d"(y) : "l"(address));
-  }
+  __asm volatile("ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];" : "=d"(x), "=d"(y) : "l"(address));
   return (double2)(x, y);
 #else
-  return coherent ? *(global const volatile double2*)address : *address;
+  return *address;
 #endif
 }
 
@@ -118,17 +111,19 @@ INLINE void incrementAfterStores(global volatile uint* counter) {
 #endif
 }
 
-// Reads of what another group is about to store, and such a store.
-INLINE uint pollCounter(global volatile uint* address) {
-#if PTX
+// Its counterpart: later loads see the stores that came before the increments that it reads.
+INLINE uint pollCounter(global volatile uint* counter) {
   uint value;
-  __asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
-  return value;
+#if PTX
+  __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
 #else
-  return *address;
+  value = *counter;
+  mem_fence(CLK_GLOBAL_MEM_FENCE);
 #endif
+  return value;
 }
 
+// A carry and its tag are one aligned word, which orders nothing else and so needs no fence.
 INLINE ulong pollCarry(global volatile ulong* address) {
 #if PTX
   ulong value;

@@ -13,7 +13,7 @@ typedef struct {
 
 // Once one wait has run out, the others end soon, so that the queue drains.
 INLINE bool keepWaiting(uint polls, global volatile Status* status) {
-  if (polls % 64 != 0 || (polls < MOST_POLLS && pollCounter(&status->stalled) == 0)) return true;
+  if (polls % 64 != 0 || (polls < MOST_POLLS && status->stalled == 0)) return true;
   status->stalled = 1;
   return false;
 }

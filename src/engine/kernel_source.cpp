@@ -97,7 +97,6 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
   define("MIDDLE_THREADS", plan.middleThreads());
   define("MIDDLE_TWIDDLES", twiddleTerms(plan.middle).size());
   define("HALVES", plan.halves ? 1 : 0);
-  define("RESIDENT", plan.launches == Launches::resident ? 1 : 0);
   define("RESIDENT_GROUPS", plan.residentGroups(target.computeUnits));
   define("CARRY_DEPTH", carryDepth(exponent, plan.length()));
   define("PAIR_ROOTS", tables.pairRoots);

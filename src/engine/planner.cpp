@@ -12,8 +12,9 @@ namespace {
 
 constexpr u32 mostGroupPoints = 12288;  // three quarters of a unit's registers
 constexpr u32 mostThreadPoints = 32;
-constexpr u32 reservedLocalBytes = 1024;   // NVIDIA's, for each group
-constexpr u32 mostCachedPoints = 2 << 20;  // 32 MB, as measured on an H100
+constexpr u32 reservedLocalBytes = 1024;    // NVIDIA's, for each group
+constexpr u32 mostCachedPoints = 2 << 20;   // 32 MB, as measured on an H100
+constexpr u32 scarceLocalBytes = 64 << 10;  // up to which exchanging by halves is worth trying
 constexpr size_t passesKeptPerShape = 3;
 
 // Beside the butterflies: weights and carries in the columns, twists and the product in the rows.
@@ -52,8 +53,10 @@ double estimatedCycles(const Pass& pass, u32 groups, bool halves, const Limits& 
   const double groupCycles = operations / 64 + points * (0.3 * exchanges * conflicts + memory) + 0.1 * loads;
   const double latency = 1200 + exchanges * (halves ? 500 : 250) + threadOperations;
   const u32 perUnit = divideUp(groups, limits.computeUnits);
-  return perUnit * groupCycles * (0.7 + 0.35 / std::min(perUnit, pass.groupsPerUnit)) +
-         divideUp(perUnit, pass.groupsPerUnit) * latency;
+  // Few groups overlap their phases badly, and few warps hide no latency.
+  const u32 together = std::min(perUnit, pass.groupsPerUnit);
+  const double crowding = 0.65 + 0.25 / together + 40.0 / std::max(together * pass.threads, 128U);
+  return perUnit * groupCycles * crowding + divideUp(perUnit, pass.groupsPerUnit) * latency;
 }
 
 // Every ordered way to write `length` as two to four radices.
@@ -182,15 +185,17 @@ bool Limits::allow(const Plan& plan) const {
 std::vector<Plan> candidatePlans(u32 length, const Limits& limits, size_t count) {
   const u32 points = length / 2;
   std::multimap<double, Plan> plans;
-  // A third pass is never faster than two, and halves are wanted only where local memory is short.
-  for (const bool threePasses : {false, true}) {
-    for (u32 middle = threePasses ? 2 : 1; middle <= (threePasses ? largestRadix : 1); ++middle) {
-      if (points % middle != 0 || (threePasses && !isRadix(middle))) continue;
+  // A third pass is never faster than two, and leaves so much choice that the matrix can stay near to square.
+  for (const auto& [least, most] : {std::pair{1U, 1U}, {2U, 16U}, {17U, largestRadix}}) {
+    const u32 aspect = most == 1 ? 16 : 3;
+    for (u32 middle = least; middle <= most; ++middle) {
+      if (points % middle != 0 || (middle > 1 && !isRadix(middle))) continue;
       for (u32 height = 4; height <= mostGroupPoints / 2; height += 2) {
         const u32 segment = points / middle / height;
-        if (segment * height * middle != points || segment > 16 * height || height > 16 * segment) continue;
+        if (segment * height * middle != points || segment > aspect * height || height > aspect * segment)
+          continue;
         addPlans(plans, height, middle, segment, false, limits);
-        if (limits.localPerGroup <= 64 << 10) addPlans(plans, height, middle, segment, true, limits);
+        if (limits.localPerGroup <= scarceLocalBytes) addPlans(plans, height, middle, segment, true, limits);
       }
     }
     if (!plans.empty()) break;

@@ -44,7 +44,7 @@ OpenClBackend& Station::backend() {
 }
 
 Backend& Station::backendFor(u32 exponent, EngineChoice choice) {
-  return needsDevice(exponent, choice) ? backend() : exact_;
+  return needsDevice(exponent, choice) ? static_cast<Backend&>(backend()) : exact_;
 }
 
 SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopRequested) {
