@@ -1,83 +1,50 @@
-// Prints selftest-data/references.csv. The rows that this program was built with are kept while they lie near
-// an end of their length's range, and the others are computed: delete rows and rebuild to compute them anew.
-// Lengths above 8M need a GPU, with about 2 GB of memory for each core of the host.
+// Prints selftest-data/references.csv, computed with GMP alone in about two minutes.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <array>
+#include <bit>
 #include <numeric>
 
-#include "base/errors.h"
 #include "engine/gmp_engine.h"
 #include "engine/lengths.h"
-#include "engine/opencl_backend.h"
-#include "selftest/ahead.h"
 #include "selftest/references.h"
 
 namespace gpuowl {
 
 namespace {
 
-// GMP takes about 10 ns a bit for each step: two minutes for all the rows up to this length.
-constexpr u32 longestExactLength = 8 << 20;
-constexpr u32 bitStepsOfExactRow = 150'000'000;
-constexpr u32 stepsOnDevice = 20;
+// Below this, GMP can afford many steps, one by one.
+constexpr u32 smallestFractionExponent = 2'000'000;
+constexpr u32 manySteps = 100;
+constexpr u32 fractionSteps = 4;
 
-struct End {
-  u32 length;
-  ExponentRange range;
-};
-
-// The plain path, since many engines share the device and none may wait for its groups.
-std::string fingerprintOnDevice(Backend& backend, u32 exponent, u32 length) {
-  const Reading reading = exercise(*backend.create(exponent, {length, true}), stepsOnDevice);
-  if (!reading.healthy()) throw RunError(fmt::format("{} has an error of {}", exponent, reading.roundOff));
-  return fingerprint(reading.value);
+// The kernels that multiply add half to a length's compilation, which is most of the self-test's time.
+bool multipliesAt(u32 length) {
+  constexpr std::array<u32, 3> withOddFactor{5 << 15, 15 << 19, 15 << 22};
+  return std::has_single_bit(length) || std::ranges::count(withOddFactor, length) != 0;
 }
 
-Reference referenceFor(Backend& backend, End end) {
-  for (const Reference& stored : referencesOf(end.length)) {
-    if (end.range.contains(stored.exponent)) return stored;
-  }
-  u32 exponent = std::midpoint(end.range.first, end.range.last);
+Reference computeReference(u32 length, ExponentRange end) {
+  u32 exponent = std::midpoint(end.first, end.last);
   while (!isPrime(exponent)) --exponent;
-
-  if (end.length <= longestExactLength || end.length == fftLengths().back()) {
-    const u32 steps = std::clamp(bitStepsOfExactRow / exponent, 2U, 100U);
-    return {end.length, exponent, steps, fingerprint(exercise(*makeGmpEngine(exponent), steps).value), "GMP"};
-  }
-  const u32 longer = *std::ranges::upper_bound(fftLengths(), end.length);
-  const std::string lengths = fmt::format("FFT {} and {}", formatLength(end.length), formatLength(longer));
-  const std::string result = fingerprintOnDevice(backend, exponent, end.length);
-  if (result != fingerprintOnDevice(backend, exponent, longer)) {
-    throw RunError(fmt::format("{} disagree on {}", lengths, exponent));
-  }
-  return {end.length, exponent, stepsOnDevice, result, lengths + " agree"};
-}
-
-void printReferences() {
-  std::vector<End> ends;
-  for (const u32 length : fftLengths()) {
-    for (const ExponentRange range : endsOf(length)) ends.push_back({length, range});
-  }
-  Log log = Log::toMemory();
-  OpenClBackend backend(defaultDevice(), {}, log);
-  Ahead<Reference> references(ends.size(), [&](size_t index) { return referenceFor(backend, ends[index]); });
-  fmt::print("{}\n", referencesHeading);
-  for (size_t row = 0; row < ends.size(); ++row) {
-    fmt::print("{}\n", formatReference(references.next()));
-    std::fflush(stdout);
-  }
+  const bool stepwise = exponent < smallestFractionExponent;
+  const Exercise exercise{stepwise ? manySteps : fractionSteps, multipliesAt(length)};
+  const Residue result =
+      stepwise ? perform(*makeGmpEngine(exponent), exercise).value : resultAsFraction(exponent, exercise);
+  return {length, exponent, exercise, fingerprint(result),
+          stepwise ? "GMP step by step" : "GMP as a fraction"};
 }
 
 }  // namespace
 
 }  // namespace gpuowl
 
-int main() try {
-  gpuowl::printReferences();
-  return 0;
-} catch (const std::exception& error) {
-  fmt::print(stderr, "{}\n", error.what());
-  return 1;
+int main() {
+  using namespace gpuowl;
+  fmt::print("{}\n", referencesHeading);
+  for (const u32 length : fftLengths()) {
+    for (const ExponentRange end : endsOf(length))
+      fmt::print("{}\n", formatReference(computeReference(length, end)));
+  }
 }

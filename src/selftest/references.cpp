@@ -17,18 +17,40 @@ namespace {
 // A reference from the middle of an end stays inside it while the limits are refined by up to 1%.
 constexpr double endWidth = 0.022;
 
+// A random prime with d-1 twice a prime, so it divides no Mersenne number in our range.
+mpz_class startDenominator() { return mpz_class("146192049141347568857909285990369084543"); }
+
+u32 startShift(u32 exponent) { return exponent / 3; }
+
+Residue fractionModulo(u32 exponent, const mpz_class& numerator, const mpz_class& denominator) {
+  mpz_class inverse = mersenneNumber(exponent);
+  mpz_invert(inverse.get_mpz_t(), denominator.get_mpz_t(), inverse.get_mpz_t());
+  return {exponent, inverse * numerator};
+}
+
 }  // namespace
 
-Reading exercise(Engine& engine, u32 steps) {
+Reading perform(Engine& engine, Exercise exercise) {
   constexpr Engine::Register value = 0;
   constexpr Engine::Register start = 1;
   const u32 exponent = engine.exponent();
-  engine.write(value, Residue::random(exponent, exponent));
-  engine.copy(start, value);
-  engine.squareMinusTwo(value, steps, exponent / 3);
+  engine.write(value, fractionModulo(exponent, 1, startDenominator()).shifted(startShift(exponent)));
+  if (exercise.multiplies) engine.copy(start, value);
+  const u32 shift = engine.squareMinusTwo(value, exercise.steps, startShift(exponent));
   engine.square(value, 1);
-  engine.multiply(value, start);
-  return engine.read(value).get();
+  if (exercise.multiplies) engine.multiply(value, start);
+  Reading reading = engine.read(value).get();
+  reading.value = reading.value.unshifted(2 * shift + (exercise.multiplies ? startShift(exponent) : 0));
+  return reading;
+}
+
+Residue resultAsFraction(u32 exponent, Exercise exercise) {
+  const mpq_class start(1, startDenominator());
+  mpq_class value = start;
+  for (u32 step = 0; step < exercise.steps; ++step) value = value * value - 2;
+  value *= value;
+  if (exercise.multiplies) value *= start;
+  return fractionModulo(exponent, value.get_num(), value.get_den());
 }
 
 std::string fingerprint(const Residue& value) {
@@ -36,8 +58,9 @@ std::string fingerprint(const Residue& value) {
 }
 
 std::string formatReference(const Reference& reference) {
-  return fmt::format("{},{},{},{},{}", formatLength(reference.length), reference.exponent, reference.steps,
-                     reference.fingerprint, reference.method);
+  return fmt::format("{},{},{},{:d},{},{}", formatLength(reference.length), reference.exponent,
+                     reference.exercise.steps, reference.exercise.multiplies, reference.fingerprint,
+                     reference.method);
 }
 
 std::vector<Reference> referencesOf(u32 length) {
@@ -47,10 +70,11 @@ std::vector<Reference> referencesOf(u32 length) {
     Scanner fields(line);
     if (!fields.accept(formatLength(length) + ",")) continue;
     const auto exponent = fields.number<u32>();
-    const auto steps = fields.expect(",").number<u32>();
+    const Exercise exercise{fields.expect(",").number<u32>(), fields.expect(",").number<u32>() != 0};
     const size_t first = fields.expect(",").position();
     const size_t last = line.rfind(',');
-    references.push_back({length, exponent, steps, line.substr(first, last - first), line.substr(last + 1)});
+    references.push_back(
+        {length, exponent, exercise, line.substr(first, last - first), line.substr(last + 1)});
   }
   return references;
 }

@@ -9,9 +9,16 @@
 
 namespace gpuowl {
 
-// Uses every operation of the engine: from a full-size number seeded by the exponent, `steps` shifted
-// Lucas-Lehmer steps, a plain squaring, and a multiplication by the starting number.
-Reading exercise(Engine& engine, u32 steps);
+struct Exercise {
+  u32 steps = 0;
+  bool multiplies = false;
+};
+
+// From 1/d modulo 2^p-1: shifted Lucas-Lehmer steps, a plain squaring, and perhaps a multiplication by 1/d.
+// As in engine/probe.h, that number is as good as random to an FFT, yet the result is a short fraction.
+Reading perform(Engine& engine, Exercise exercise);
+// The same value by way of that fraction, in time linear in the exponent and exponential in the steps.
+Residue resultAsFraction(u32 exponent, Exercise exercise);
 
 // "RES64,CRC32": the low 64 bits and a checksum of all the bytes.
 std::string fingerprint(const Residue& value);
@@ -20,12 +27,12 @@ std::string fingerprint(const Residue& value);
 struct Reference {
   u32 length = 0;
   u32 exponent = 0;
-  u32 steps = 0;
+  Exercise exercise;
   std::string fingerprint;
-  std::string method;  // "GMP", or the two lengths that agreed
+  std::string method;  // how it was computed
 };
 
-constexpr std::string_view referencesHeading = "length,exponent,steps,res64,crc32,method";
+constexpr std::string_view referencesHeading = "length,exponent,steps,multiplies,res64,crc32,method";
 std::string formatReference(const Reference& reference);
 
 // In ascending order of exponent.

@@ -81,9 +81,10 @@ class SelfTest {
         }
         for (const Reference& reference : referencesOf(length)) {
           if (!engine) engine = engineFor(reference);
-          const Reading reading = exercise(*engine, reference.steps);
+          const Reading reading = perform(*engine, reference.exercise);
           engine.reset();
-          report(length, reference.steps, reading, fingerprint(reading.value) == reference.fingerprint, "");
+          report(length, reference.exercise.steps, reading,
+                 fingerprint(reading.value) == reference.fingerprint, "");
         }
       });
     }

@@ -60,6 +60,12 @@ TEST_CASE("every length has a reference near each end of its range") {
   }
 }
 
+TEST_CASE("the fraction is what the exercise gives step by step") {
+  const u32 exponent = GENERATE(127, 3089, 86243);
+  const Exercise exercise{GENERATE(1U, 4U), GENERATE(false, true)};
+  CHECK(resultAsFraction(exponent, exercise) == perform(*makeGmpEngine(exponent), exercise).value);
+}
+
 TEST_CASE("a fingerprint covers the highest bit") {
   const Residue value = Residue::random(1009, 1);
   CHECK(fingerprint(value) != fingerprint(value + Residue::powerOfTwo(1009, 1008)));
