@@ -98,7 +98,7 @@ std::string Log::stamped(std::string_view text) const {
 
 void Log::write(std::string_view text) const { sink_->write(std::cout, stamped(text)); }
 
-void Log::writeUnstamped(std::string_view text) const { sink_->write(std::cout, printable(text)); }
+void Log::writeUnstamped(std::string_view text) const { sink_->write(std::cout, prefix_ + printable(text)); }
 
 void Log::error(std::string_view text) const { sink_->write(std::cerr, stamped(text)); }
 

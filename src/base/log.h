@@ -28,7 +28,7 @@ class Log {
   void write(std::string_view text) const;
   // The same, but with the screen's copy on standard error.
   void error(std::string_view text) const;
-  // A line without timestamp or prefix, which other programs match from its start.
+  // A line without the timestamp, which other programs match from its start.
   void writeUnstamped(std::string_view text) const;
   // Shows `text` below the lines until the next call; empty text removes it. It never reaches the
   // file, and does nothing unless the screen is a terminal.

@@ -100,13 +100,20 @@ class Crew {
 
   // Says whether the worker goes on.
   bool carryOut(Task& task, const Worker& worker, size_t index) {
+    const std::string name = describe(task.assignment().work);
     std::optional<Result> result;
     try {
       result = compute(task, worker, stop_);
     } catch (const InputError& error) {
-      queue_.reportRefusal(describe(task.assignment().work), error.what());
+      queue_.reportRefusal(name, error.what());
       const std::scoped_lock lock(mutex_);
       setAside_[index].add(task.assignment());
+      return true;
+    } catch (const RunError& error) {
+      // Work that fails on a second device is itself at fault, and must not end one worker after another.
+      if (firstStationToFail(name, worker.station) == &worker.station) throw;
+      queue_.reportRefusal(name, error.what());
+      setAsideForAll(task.assignment());
       return true;
     }
     didWork_ = true;
@@ -116,23 +123,33 @@ class Crew {
       reportTakeover(task, worker.station.log());
     } else {
       // After -iters, no other worker is to take it further.
-      const std::scoped_lock lock(mutex_);
-      for (SetAside& each : setAside_) each.add(task.assignment());
+      setAsideForAll(task.assignment());
       paused_ = true;
       return false;
     }
     return true;
   }
 
+  void setAsideForAll(const Assignment& assignment) {
+    const std::scoped_lock lock(mutex_);
+    for (SetAside& each : setAside_) each.add(assignment);
+  }
+
+  const Station* firstStationToFail(const std::string& work, const Station& station) {
+    const std::scoped_lock lock(mutex_);
+    return failures_.try_emplace(work, &station).first->second;
+  }
+
   WorkQueue& queue_;
   std::stop_token stop_;
   std::atomic<bool> didWork_ = false;
+  std::atomic<bool> paused_ = false;  // a task stopped before its end
 
   std::mutex mutex_;  // for the members below
   std::condition_variable_any changed_;
   std::vector<SetAside> setAside_;
   size_t busy_ = 0;
-  bool paused_ = false;  // a task stopped before its end
+  std::map<std::string, const Station*> failures_;
   Offer lastOffer_;
 };
 

@@ -22,7 +22,7 @@ void killCampaign(u64 seed, bool pooled) {
   const WorkFolder folder;
   std::map<u32, size_t> counts;
   std::string lines[2];
-  for (u32 exponent = 5000; counts.size() < 50; ++exponent) {
+  for (u32 exponent = 3000; counts.size() < 50; ++exponent) {
     if (!isPrime(exponent)) continue;
     counts[exponent] = 0;
     lines[counts.size() > 25 ? 1 : 0] += fmt::format("DoubleCheck={:032},{}\n", exponent, exponent);
@@ -164,7 +164,7 @@ TEST_CASE("a running test shows its progress, keeps its exponent, and stops clea
 
   folder.write("worktodo.add.new", "DoubleCheck=127\n");
   std::filesystem::rename(folder / "worktodo.add.new", folder / "worktodo.add");
-  REQUIRE(program.waitForOutput("M( 127 )P"));
+  REQUIRE(program.waitForOutput("] M( 127 )P"));
   program.signal(SIGTERM);
   CHECK(program.wait().exitCode == 0);
   const std::string log = folder.read("gpuowl.log");

@@ -338,6 +338,16 @@ TEST_CASE("a machine that was taken for dead records nothing") {
   CHECK(site.read("worktodo.txt") == "DoubleCheck=1009\n");
 }
 
+TEST_CASE("a test whose checkpoints are all damaged does not stop every device") {
+  Site site;
+  site.write("worktodo.txt", "DoubleCheck=1009\nDoubleCheck=9973\nDoubleCheck=127\nDoubleCheck=521\n");
+  site.write("1009/ll-000001.ckpt", "damaged");
+  Station second(testDevice(), {}, {}, false, site.log);
+  WorkQueue queue = site.queue();
+  CHECK(runQueue(queue, {{site.station}, {second}}, site.log, site.stop.get_token()) == Ending::failed);
+  CHECK(site.read("worktodo.txt") == "DoubleCheck=1009\n");
+}
+
 TEST_CASE("a failing device leaves its work to the others") {
   Site site;
   site.write("worktodo.txt", "DoubleCheck=10007\nDoubleCheck=10009\n");
