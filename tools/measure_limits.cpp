@@ -1,4 +1,4 @@
-// Measures the largest exponent of each FFT length, for the table in src/engine/lengths.cpp.
+// Measures the largest exponent of each FFT length, for the formula in src/engine/lengths.cpp.
 //
 //     measure_limits [SECONDS [LENGTH...]]
 //

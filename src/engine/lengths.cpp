@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -21,10 +22,18 @@ constexpr u32 shortestLength = 512;
 constexpr u32 longestLength = 64 * mega;
 
 constexpr u32 leastBitsPerWord = 6;
-// With this many more bits a word than the limit, the error passes 0.5 within a few iterations.
-constexpr double hopelessExtraBits = 0.45;
+// With this many more bits a word than the limit, the error of a whole test reaches 0.5.
+constexpr double hopelessExtraBits = 0.3;
 
-double largestBitsPerWord(u32 length) { return 18.33 - 0.27 * (std::log2(length) - 22); }
+// Fitted from below to what tools/measure_limits prints on an H100: at the limit, the largest error of a
+// whole test is expected at 0.33. The odd butterflies add to it, since each reuses one rounded constant.
+double largestBitsPerWord(u32 length) {
+  constexpr std::array lossByOddPart{0.0, 0.11, 0.04, 0.08, 0.17, 0.02, 0.02, 0.05};  // 1, 3, 5 ... 15
+  // The shortest lengths would gain nothing from more, and a short test says little of the errors' tail.
+  constexpr double mostBits = 21.5;
+  const u32 oddPart = length >> std::countr_zero(length);
+  return std::min(18.56 - 0.288 * (std::log2(length) - 22) - lossByOddPart.at(oddPart / 2), mostBits);
+}
 
 }  // namespace
 
