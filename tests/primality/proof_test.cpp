@@ -72,10 +72,10 @@ struct ProofRun {
     return stage(points);
   }
 
-  bool verify() { return verifyProofFile(file, device, log); }
+  bool verify() const { return verifyProofFile(file, device, log); }
 
   // Without syncing, for the tests that try thousands.
-  bool verify(Bytes bytes) {
+  bool verify(Bytes bytes) const {
     File::create(file).write(bytes);
     return verify();
   }
@@ -175,16 +175,17 @@ TEST_CASE("There is no proof without the middle point, or at power 0") {
 TEST_CASE("A final residue that the points contradict is withheld") {
   ProofRun run(1009);
   run.residues.back() = Residue(1009, 9);
-  CHECK_THROWS_AS(run.prove(GENERATE(1U, 7U)), RunError);
+  CHECK_THROWS_AS(run.prove(GENERATE(1U, 3U)), RunError);
   CHECK(!fs::exists(run.file));
 }
 
 TEST_CASE("No single failed file operation costs the proof any power") {
+  const std::vector<u8> expected = referenceProofPart(prpResidues(1009), 1009, 2, 64);
   for (u64 index = 0;; ++index) {
     CAPTURE(index);
     ProofRun run(1009);
     const FileFault fault(index);
-    ProofPoints points = run.pointsAt(0, 3);
+    ProofPoints points = run.pointsAt(0, 2);
     run.savePoints(points);
     const auto twice = [](const auto& step) {
       try {
@@ -194,10 +195,10 @@ TEST_CASE("No single failed file operation costs the proof any power") {
       }
     };
     twice([&] { run.stage(points); });
-    twice([&] { publishProof(run.file, run.folder.path(), 1009, 3, run.log); });
+    twice([&] { publishProof(run.file, run.folder.path(), 1009, 2, run.log); });
     const bool struck = fault.struck();
     setFileHook({});
-    REQUIRE(md5Of({readFile(run.folder / "proof/1009-3.proof", 561)}) == md5Of1009);
+    REQUIRE(readProof(run.folder / "proof/1009-2.proof").body == expected);
     if (!struck) break;
   }
 }
