@@ -328,6 +328,7 @@ bool Driver::concludeLucasLehmer() {
   if (zero && !confirming) {
     checkpoint_.current = checkpoint_.verified;
     confirmationOffset_ = randomShift(record_.exponent);
+    saveInBackground(false);
     log_.write(fmt::format("{} ends in zero: confirming that from iteration {} at another shift",
                            record_.exponent, checkpoint_.current.iteration));
     return false;

@@ -34,6 +34,10 @@ std::future<Finding> checkEngine(Engine& engine, TestKind kind) {
   return std::async(std::launch::async,
                     [pending = startProbe(engine, kind != TestKind::lucasLehmer)]() mutable {
                       Probe probe = pending.get();
+                      // A random value's round-off cannot be repeated, so it would pass for a fault of the
+                      // hardware.
+                      if (probe.exact)
+                        probe.reading.roundOff = std::min(probe.reading.roundOff, roundOffLimit);
                       Finding finding;
                       finding.receive(std::move(probe.reading));
                       finding.require(probe.exact, Symptom::miscomputed);

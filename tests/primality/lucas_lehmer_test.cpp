@@ -254,7 +254,7 @@ TEST_CASE("a finished test gives the same outcome until it is retired, and then 
   const Outcome again = rig.finish();
   CHECK(rig.device.created.empty());
   CHECK((again.prime && again.shift == first.shift && again.finishedAt == first.finishedAt));
-  CHECK(listFolder(listFolder(rig.folder / "kept").at(0)).size() == 1);
+  CHECK(listFolder(listFolder(rig.folder / "kept").at(0)).size() == 2);
 
   rig.device.squarings = 0;
   CHECK(rig.finish().prime);

@@ -205,6 +205,15 @@ TEST_CASE("a PRP test of PRPLL is continued with its proof points") {
   CHECK(rig.logged("resumes at iteration 400 of 1009, with start shift 0"));
 }
 
+TEST_CASE(
+    "the checks of n iterations take about the square root of 3n squarings, and a third as many products") {
+  Rig rig(TestKind::prp, 30'011);
+  rig.settings.proofPower = 0;
+  rig.runFor(30'000);
+  CHECK(rig.device.squarings - 30'000 <= 310);
+  CHECK(rig.device.multiplications <= 110);
+}
+
 TEST_CASE("checks come more often as faults do, and less often as they recede") {
   const u32 clean = gerbiczInterval({}, 1'000'000);
   const u32 once = gerbiczInterval({.gerbicz = 1}, 1'000'000);
