@@ -1,7 +1,6 @@
 // The column pass on a tile of TILE adjacent columns: inverse transform, round, carry, weight, forward
 // transform. The first stage's threads hold whole runs (words.cl), so only the carry out of a run
-// leaves its thread: through carries[tile][w] to the next tile, or from the last tile to row w+1 of
-// the first. A launch that does both halves waits for it; if each has its own launch, it is already there.
+// leaves its thread (carries.cl).
 
 #define RUNS (COLUMN_POINTS / TILE)
 
@@ -14,10 +13,6 @@
 typedef double Run[RUN_WORDS];
 
 INLINE uint firstWord(uint tile, uint w) { return 2 * (w * WIDTH + tile * TILE); }
-
-INLINE uint incomingCarry(uint tile, uint w) {
-  return tile != 0 ? (tile - 1) * HEIGHT + w : (TILE_COUNT - 1) * HEIGHT + (w != 0 ? w : HEIGHT) - 1;
-}
 
 INLINE Complex* pointOfRun(Complex* v, uint round, uint digit, uint column) {
   return v + firstPoint(COLUMN_FIRST, round) + column * COLUMN_FIRST.radix + digit;
@@ -40,11 +35,12 @@ INLINE void prefetchTile(global const Complex* data, uint tile) {
 }
 
 // The first half. Leaves the runs without their incoming carries.
-INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, uint tile, Modulus modulus,
+INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, global volatile Status* status, uint tile, Modulus modulus,
                       Shift shift, uint tag, uint* error, local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
   FOR_EACH_ROUND(COLUMN_LAST) { loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX, rowOffset(MIRROR_PAIRS, 0)); }
   if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
+  awaitFreeSlot(carries, status, tile, tag);
   FIRST_STAGE(COLUMN_LAST, COLUMN_LAST_RADIX, INVERSE)
   COLUMN_STEPS_BACK(STEP)
   FOR_EACH_RUN {
@@ -58,7 +54,7 @@ INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulon
       const double biased = roundWord(i % 2 ? point.y : point.x, unweight, carry, error);
       carry = split(biased, &runs[run][i], modulus, isLarge(modulus, phase, i));
     }
-    postCarry(carries + (tile * HEIGHT + w), tagCarry(carry, tag));
+    sendCarry(carries, tile, w, carry, tag);
   }
   if (shift.word / RUN_WORDS % TILE_COUNT == tile) {
     FOR_EACH_RUN {
@@ -92,8 +88,8 @@ INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global
   uint polls = 0;
   do {
     arrived = true;
-    FOR_EACH_RUN incoming[run] = pollCarry(carries + incomingCarry(tile, w));
-    FOR_EACH_RUN arrived &= hasTag(incoming[run], tag);
+    FOR_EACH_RUN incoming[run] = pollIncoming(carries, tile, w);
+    FOR_EACH_RUN arrived &= hasArrived(incoming[run], tile, tag);
   } while (!arrived && keepWaiting(++polls, status));
   FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus, runPhase(modulus, firstWord(tile, w)));
 }
@@ -131,7 +127,7 @@ INLINE_LATE void passTile(global Complex* data, global int* words, global volati
   if (steps.fromWords) {
     FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), false);
   } else {
-    roundTile(runs, data, carries, tile, modulus, steps.shift, steps.tag, error, slots, tables);
+    roundTile(runs, data, carries, status, tile, modulus, steps.shift, steps.tag, error, slots, tables);
   }
   letGroupCatchUp();
   if (steps.absorbs) absorbCarries(runs, carries, status, tile, modulus, steps.awaitedTag);
@@ -139,6 +135,10 @@ INLINE_LATE void passTile(global Complex* data, global int* words, global volati
     FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), true);
   } else {
     transformTile(runs, data, tile, slots, tables);
+  }
+  if (CARRY_SLOTS < TILE_COUNT && steps.absorbs) {
+    if (steps.toWords) barrier(CLK_LOCAL_MEM_FENCE);  // the transform has its own
+    freeSlot(carries, tile, steps.tag);
   }
 }
 

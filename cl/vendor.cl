@@ -111,20 +111,25 @@ INLINE void incrementAfterStores(global volatile uint* counter) {
 #endif
 }
 
-// Its counterpart: later loads see the stores that came before the increments that it reads.
-INLINE uint pollCounter(global volatile uint* counter) {
-  uint value;
+// Reads a counter. With `acquire`, later loads see the stores that came before the increments that it
+// has seen; that empties NVIDIA's first cache, so it is done once, when the wait is over.
+INLINE uint readCounter(global volatile uint* counter, bool acquire) {
 #if PTX
-  __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  uint value;
+  if (acquire) {
+    __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  } else {
+    __asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  }
 #else
-  value = *counter;
-  mem_fence(CLK_GLOBAL_MEM_FENCE);
+  const uint value = *counter;
+  if (acquire) mem_fence(CLK_GLOBAL_MEM_FENCE);
 #endif
   return value;
 }
 
 // A carry and its tag are one aligned word, which orders nothing else and so needs no fence.
-INLINE ulong pollCarry(global volatile ulong* address) {
+INLINE ulong pollWord(global volatile ulong* address) {
 #if PTX
   ulong value;
   __asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address));
@@ -134,7 +139,7 @@ INLINE ulong pollCarry(global volatile ulong* address) {
 #endif
 }
 
-INLINE void postCarry(global volatile ulong* address, ulong value) {
+INLINE void postWord(global volatile ulong* address, ulong value) {
 #if PTX
   __asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(value));
 #else

@@ -68,20 +68,6 @@ INLINE void absorbCarry(double* words, double carry, Modulus modulus, uint phase
   words[CARRY_DEPTH] += carry - BIAS;
 }
 
-// A carry is below 2^46 in size, and travels in 48 bits under the 16-bit tag of its iteration.
-INLINE ulong tagCarry(double carry, uint tag) {
-  return as_ulong(fromHalves((highHalf(carry) & 0xffff) | tag << 16, lowHalf(carry)));
-}
-
-INLINE bool hasTag(ulong tagged, uint tag) { return (uint)(tagged >> 48) == tag; }
-
-INLINE double untagCarry(ulong tagged) {
-  return fromHalves(highHalf(BIAS) + (short)(tagged >> 32), (uint)tagged);
-}
-
-// Tags run from 1 to 65535, so that zeroed memory never passes.
-INLINE uint nextTag(uint tag) { return tag % 0xffff + 1; }
-
 // Where Lucas-Lehmer subtracts its 2: shift * WORDS = word * p + remainder. Word WORDS is nowhere.
 typedef struct {
   uint word, remainder;

@@ -79,7 +79,7 @@ cl::Buffer FftKernels::makeData() const {
 
 void FftKernels::allocate() {
   if (data_() != nullptr) return;
-  const size_t carryBytes = sizeof(u64) * plan_.tiles() * plan_.height();
+  const size_t carryBytes = sizeof(u64) * (plan_.carrySlots(target_.computeUnits) * plan_.height() + plan_.tiles());
   carries_ = {context_, CL_MEM_READ_WRITE, carryBytes};
   queue_.commands().enqueueFillBuffer(carries_, u64{0}, 0, carryBytes);
   data_ = makeData();

@@ -47,6 +47,6 @@ struct KernelStatus {
   u32 arrivals = 0;
 };
 
-constexpr u32 carryTagCount = 0xffff;
+constexpr u32 carryTagCount = 1023;
 
 }  // namespace gpuowl

@@ -98,6 +98,7 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
   define("MIDDLE_TWIDDLES", twiddleTerms(plan.middle).size());
   define("HALVES", plan.halves ? 1 : 0);
   define("RESIDENT_GROUPS", plan.residentGroups(target.computeUnits));
+  define("CARRY_SLOTS", plan.carrySlots(target.computeUnits));
   define("CARRY_DEPTH", carryDepth(exponent, plan.length()));
   define("PAIR_ROOTS", tables.pairRoots);
   define("WEIGHTS", tables.weights);
@@ -112,7 +113,7 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
 
 std::vector<std::string> kernelFiles() {
   return {"cl/vendor.cl", "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",    "cl/layout.cl",  "cl/rows.cl",
-          "cl/middle.cl", "cl/words.cl",   "cl/waiting.cl",   "cl/columns.cl", "cl/resident.cl"};
+          "cl/middle.cl", "cl/words.cl",   "cl/waiting.cl",   "cl/carries.cl", "cl/columns.cl", "cl/resident.cl"};
 }
 
 }  // namespace gpuowl

@@ -87,6 +87,10 @@ u32 Plan::residentGroups(u32 computeUnits) const {
   return std::min(computeUnits * columns.groupsPerUnit, std::max(tiles(), rowGroups()));
 }
 
+u32 Plan::carrySlots(u32 computeUnits) const {
+  return launches == Launches::separate ? tiles() : std::min(tiles(), computeUnits * (columns.groupsPerUnit + 1));
+}
+
 u32 Plan::localBytes() const { return std::max(columns.localBytes(halves), rows.localBytes(halves)); }
 
 bool Plan::isLegal() const {

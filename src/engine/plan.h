@@ -69,6 +69,7 @@ struct Plan {
   u32 tiles() const { return width() / columns.lines; }
   u32 middleThreads() const;
   u32 residentGroups(u32 computeUnits) const;
+  u32 carrySlots(u32 computeUnits) const;  // see cl/carries.cl
   u32 localBytes() const;
 
   // Whether the kernels can carry it out, given a large enough device.
