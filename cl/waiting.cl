@@ -25,9 +25,7 @@ INLINE void waitForAllGroups(global volatile Status* status, uint arrivals) {
     incrementAfterStores(&status->arrivals);
     uint polls = 0;
     while ((int)(readCounter(&status->arrivals, false) - arrivals) < 0 && keepWaiting(++polls, status)) continue;
-#if !NO_ACQUIRE
     readCounter(&status->arrivals, true);
-#endif
   }
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
 }

@@ -14,7 +14,7 @@ constexpr u32 mostGroupPoints = 12288;  // three quarters of a unit's registers
 constexpr u32 mostThreadPoints = 32;
 constexpr u32 leastThreadsPerUnit = 1024;  // that any NVIDIA card runs at once
 constexpr u32 reservedLocalBytes = 1024;    // NVIDIA's, for each group
-constexpr u32 mostCachedPoints = 2 << 20;   // 32 MB, as measured on an H100
+constexpr u32 mostCachedPoints = 3 << 19;  // 24 MB, as measured on an H100
 constexpr u32 scarceLocalBytes = 64 << 10;  // up to which exchanging by halves is worth trying
 constexpr size_t passesKeptPerShape = 3;
 
@@ -56,7 +56,8 @@ double estimatedCycles(const Pass& pass, u32 groups, bool halves, const Limits& 
   const u32 perUnit = divideUp(groups, limits.computeUnits);
   // Few groups overlap their phases badly, and few warps hide no latency.
   const u32 together = std::min(perUnit, pass.groupsPerUnit);
-  const double crowding = 0.65 + 0.25 / together + 40.0 / std::max(together * pass.threads, 128U);
+  const double busyThreads = together * points / pass.pointsPerThread();
+  const double crowding = 0.7 + 0.2 / together + (perUnit > together ? 40 / busyThreads : 0.1);
   return perUnit * groupCycles * crowding + divideUp(perUnit, pass.groupsPerUnit) * latency;
 }
 
@@ -125,7 +126,7 @@ Plan asResident(Plan plan) {
 
 double estimatedCycles(const Plan& plan, const Limits& limits) {
   const bool resident = plan.launches == Launches::resident;
-  const double launch = resident ? 2000 : 4500;
+  const double launch = resident ? 1800 : 4500;
   // Launches hand out the groups as units fall free, which beats the resident kernel's fixed shares.
   const double imbalance =
       resident && std::max(plan.tiles(), plan.rowGroups()) > plan.residentGroups(limits.computeUnits) ? 1.08
@@ -136,14 +137,13 @@ double estimatedCycles(const Plan& plan, const Limits& limits) {
          2 * launch + middle;
 }
 
-// Narrow panels keep a tile together, which helps the slower pass. Data that outgrows the last cache is
-// fetched a tile ahead for each unit.
+// Data that outgrows the last cache is kept in narrow panels, which the column pass fetches a little ahead.
 void chooseLayout(Plan& plan, const Limits& limits) {
-  const bool cached = plan.points() <= mostCachedPoints;
   const u32 stride = plan.rows.stages().front().stride;
-  const u32 narrow = cached ? plan.columns.lines : 8;
-  plan.panel = stride % narrow == 0 ? narrow : plan.width();
-  plan.columns.prefetch = !cached && plan.panel == narrow ? limits.computeUnits : 0;
+  const bool panelled = plan.points() > mostCachedPoints && stride % 8 == 0;
+  const bool nearlyCached = plan.points() <= mostCachedPoints * 3 / 2;
+  plan.panel = !panelled ? plan.width() : nearlyCached && stride % 16 == 0 ? 16 : 8;
+  plan.columns.prefetch = !panelled ? 0 : nearlyCached ? limits.computeUnits / 2 : limits.computeUnits;
 }
 
 // Adds the plans for a matrix of that shape.
