@@ -15,8 +15,8 @@ typedef struct {
 } Stretch;
 
 INLINE Candidate candidateAt(Stretch stretch, ulong spacing, uint index) {
-  const ulong low = (ulong)index * (uint)spacing + stretch.firstLow;
-  const Candidate q = {(ulong)index * (uint)(spacing >> 32) + stretch.firstHigh + (low >> 32), (uint)low};
+  const ulong low = multiplyAddWide(index, (uint)spacing, stretch.firstLow);
+  const Candidate q = {multiplyAddWide(index, (uint)(spacing >> 32), stretch.firstHigh) + (low >> 32), (uint)low};
   return q;
 }
 

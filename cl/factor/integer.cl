@@ -44,12 +44,12 @@ INLINE Power square(Power x, Modulus q, bool doubled) {
     for (int i = 0; i < LIMBS; ++i) {
       const int j = column - i;
       if (j < 0 || j >= LIMBS) continue;
-      if (i <= j) sum += (ulong)(x.limb[i] << (doubled + (i < j))) * x.limb[j];
-      if (j > 0) sum += (ulong)multiple[i] * q.limb[j];
+      if (i <= j) sum = multiplyAddWide(x.limb[i] << (doubled + (i < j)), x.limb[j], sum);
+      if (j > 0) sum = multiplyAddWide(multiple[i], q.limb[j], sum);
     }
     if (column < LIMBS) {
       multiple[column] = (uint)sum * q.inverse & LIMB_MASK;
-      sum += (ulong)multiple[column] * q.limb[0];
+      sum = multiplyAddWide(multiple[column], q.limb[0], sum);
     } else {
       result.limb[column - LIMBS] = (uint)sum & LIMB_MASK;
     }

@@ -18,6 +18,7 @@
 
 // Adding this rounds to an integer, which the sum's low word then holds modulo 2^32.
 #define ROUNDER 0x1.8p52
+#define SCALED_ROUNDER 0x1.8p83
 
 typedef struct {
   uint low;
@@ -31,16 +32,10 @@ typedef struct {
 
 typedef struct {
   int low;
-  uint high;          // modulo 2^32
+  uint twiceHigh;     // modulo 2^32
   double realLow;     // low
   double scaledHigh;  // 2^31 high
 } Power;
-
-#ifdef MAGIC_M
-INLINE double realM(uint m) { return as_double(0x4330000000000000ul | m) - 0x1p52; }
-#else
-INLINE double realM(uint m) { return m; }
-#endif
 
 INLINE Modulus makeModulus(Candidate q) {
   Modulus modulus;
@@ -62,13 +57,13 @@ INLINE Power reduce(double large, double small, uint word, Modulus q, bool doubl
   const double minusQuotient = rounded - ROUNDER;
   const double estimate = fma(minusQuotient, q.scaledHigh, large) + fma(minusQuotient, q.scaledLow, small);
 
-  const double factor = doubled ? 2 : 1;
   Power x;
   x.low = as_int(multiplyAdd((uint)as_ulong(rounded), q.low, word) << doubled);
   x.realLow = x.low;
-  const double high = fma(fma(x.realLow, -0x1p30 / factor, estimate), 0x1p-31 * factor, 0x1p31 * ROUNDER);
-  x.high = (uint)as_ulong(high);
-  x.scaledHigh = high - 0x1p31 * ROUNDER;
+  const double rest = fma(x.realLow, doubled ? -0x1p29 : -0x1p30, estimate);
+  const double high = fma(rest, doubled ? 0x1p-30 : 0x1p-31, SCALED_ROUNDER);
+  x.twiceHigh = 2 * (uint)as_ulong(high);
+  x.scaledHigh = high - SCALED_ROUNDER;
   return x;
 }
 
@@ -80,13 +75,13 @@ INLINE Power powerOfTwo(uint exponent, Modulus q) {
 INLINE Power square(Power x, Modulus q, bool doubled) {
   const ulong lowSquare = (long)x.low * x.low;
   const uint multiple = (uint)lowSquare * q.inverse;
-  uint word = (uint)((lowSquare + (ulong)multiple * q.low) >> 32);
-  word = multiplyAdd(2 * x.high, x.low, multiplyAdd(multiple, q.high, word));
+  uint word = (uint)(multiplyAddWide(multiple, q.low, lowSquare) >> 32);
+  word = multiplyAdd(x.twiceHigh, x.low, multiplyAdd(multiple, q.high, word));
 
   const double large = x.scaledHigh * x.scaledHigh;
   double small = fma(x.scaledHigh, x.scaledHigh, -large);
   small = fma(x.realLow, doubled ? fma(x.realLow, 0.25, x.scaledHigh) : x.scaledHigh, small);
-  small = fma(realM(multiple), q.quarter, small);
+  small = fma((double)multiple, q.quarter, small);
   return reduce(large, small, word, q, doubled);
 }
 

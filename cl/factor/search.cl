@@ -11,8 +11,7 @@
 // The powers that lead to 2 exactly if q is a factor. Ladder in factor/arithmetic.h.
 typedef struct {
   uint start;      // the first power of two
-  uint squarings;  // the last of them never doubles
-  uint doublings;  // a bit for each squaring, from the top
+  uint doublings;  // from the top, a bit for each squaring but the last, which never doubles; then a 1
 } Ladder;
 
 // Report in factor/checks.h.
@@ -28,7 +27,7 @@ INLINE void climb(Ladder ladder, const Modulus* q, uint* remainder) {
 #pragma unroll
   for (int i = 0; i < AT_ONCE; ++i) x[i] = powerOfTwo(ladder.start, q[i]);
 #pragma unroll 1
-  for (uint left = ladder.squarings, bits = ladder.doublings; left > 1; --left, bits <<= 1) {
+  for (uint bits = ladder.doublings; bits != 1u << 31; bits <<= 1) {
     if (bits >> 31) {
 #pragma unroll
       for (int i = 0; i < AT_ONCE; ++i) x[i] = square(x[i], q[i], true);
@@ -47,15 +46,15 @@ typedef struct {
   uint survivors;  // those of the word that are still to test
 } Cursor;
 
-// An index in the segment, or NO_CANDIDATE if the next word is empty or past the end.
-INLINE uint nextSurvivor(Cursor* cursor, local const uint* struck, uint words, local uint* wordsTaken) {
+// An index in the stretch, or NO_CANDIDATE if the next word is empty or past the end.
+INLINE uint nextSurvivor(Cursor* cursor, uint start, local const uint* struck, uint words, local uint* wordsTaken) {
   if (cursor->survivors == 0) {
     cursor->word = atomic_add(wordsTaken, TEAMS);
     if (cursor->word < words) cursor->survivors = ~struck[cursor->word];
   }
   const uint bit = 31 - clz(cursor->survivors);  // all ones if there is none
   cursor->survivors &= ~(1u << bit % 32);
-  return 32 * cursor->word | bit;
+  return (start + 32 * cursor->word) | bit;
 }
 
 // Reports each candidate whose remainder looks like a factor's, and each sampled one. `counts` gets the
@@ -65,7 +64,7 @@ kernel
 __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #endif
 void searchSegments(
-    global const Stretch* stretches, global const uint* allPhases, uint segmentsPerStretch, global uint* counts,
+    uint segmentsPerStretch, global const Stretch* stretches, global const uint* allPhases, global uint* counts,
     global Report* reports, global const SieveModulus* moduli, global const uint* patterns, uint patternCount,
     uint firstLarge, uint modulusCount, ulong spacing, Ladder ladder) {
   local uint struck[SEGMENT_WORDS];
@@ -86,29 +85,30 @@ void searchSegments(
     if (length % 32 != 0) atomic_or(struck + length / 32, ~0u << length % 32);
     for (int team = 0; team < TEAMS; ++team) wordsTaken[team] = team;
     atomic_inc(counts + 1);
+#ifdef INJECT_LOST_SURVIVOR
+    atomic_or(struck, ~0u);
+#endif
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  Stretch part = stretch;
-  const Candidate first = candidateAt(stretch, spacing, start);
-  part.firstHigh = first.high;
-  part.firstLow = first.low;
-  part.sampleStart -= start;
   for (Cursor cursor = {0, 0}; cursor.word < words;) {
     uint index[AT_ONCE];
     Modulus q[AT_ONCE];
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; ++i) index[i] = nextSurvivor(&cursor, struck, words, wordsTaken + get_local_id(0) % TEAMS);
+    for (int i = 0; i < AT_ONCE; ++i) index[i] = nextSurvivor(&cursor, start, struck, words, wordsTaken + get_local_id(0) % TEAMS);
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; ++i) q[i] = makeModulus(candidateAt(part, spacing, index[i]));
+    for (int i = 0; i < AT_ONCE; ++i) q[i] = makeModulus(candidateAt(stretch, spacing, index[i]));
 
     uint remainder[AT_ONCE];
     climb(ladder, q, remainder);
+#ifdef INJECT_WRONG_REMAINDER
+    remainder[0] ^= 1;
+#endif
 #pragma unroll
     for (int i = 0; i < AT_ONCE; ++i) {
-      const bool wanted = (remainder[i] == 2) | (index[i] - part.sampleStart < part.sampleLength);
+      const bool wanted = (remainder[i] == 2) | (index[i] - stretch.sampleStart < stretch.sampleLength);
       if (wanted && index[i] != NO_CANDIDATE) {
-        const Report report = {stretchNumber, start + index[i], remainder[i]};
+        const Report report = {stretchNumber, index[i], remainder[i]};
         reports[min(atomic_inc(counts), (uint)REPORT_CAPACITY - 1)] = report;
       }
     }

@@ -8,6 +8,11 @@
 // up, and exact for as long as the modulus times the number of segments is within 2^32.
 
 #define SEGMENT_LENGTH (32 * SEGMENT_WORDS)
+// A thread alone would keep its group waiting on each of the least primes.
+#ifndef LANES
+#define SHARED_PRIMES 512
+#define LANES 32
+#endif
 
 typedef struct {
   uint period;
@@ -48,15 +53,23 @@ INLINE void copyPatterns(local uint* struck, uint words, uint segment, global co
 
 INLINE void strike(local uint* struck, uint index) { atomic_or(struck + index / 32, 1u << index % 32); }
 
+// Moduli `first` to `end`, with `lanes` threads taking turns at the strikes of each.
+INLINE void walkPrimes(local uint* struck, uint length, uint segment, global const SieveModulus* moduli,
+                       global const uint* phases, uint first, uint end, uint lanes) {
+  const uint lane = (uint)get_local_id(0) % lanes;
+  for (uint i = first + (uint)get_local_id(0) / lanes; i < end; i += GROUP_SIZE / lanes) {
+    const SieveModulus prime = moduli[i];
+    uint index = startInPeriod(prime, phases[i], segment) + lane * prime.period;
+    for (; index < length; index += lanes * prime.period) strike(struck, index);
+  }
+}
+
 // The moduli from `firstLarge` on exceed the segment's length, and come in whole runs.
 INLINE void strikePrimes(local uint* struck, uint length, uint segment, global const SieveModulus* moduli,
                   global const uint* phases, uint first, uint firstLarge, uint end) {
-  for (uint i = first + (uint)get_local_id(0); i < firstLarge; i += GROUP_SIZE) {
-    const SieveModulus prime = moduli[i];
-    for (uint index = startInPeriod(prime, phases[i], segment); index < length; index += prime.period) {
-      strike(struck, index);
-    }
-  }
+  const uint shared = min(first + SHARED_PRIMES, firstLarge);
+  walkPrimes(struck, length, segment, moduli, phases, first, shared, min(LANES, GROUP_SIZE));
+  walkPrimes(struck, length, segment, moduli, phases, shared, firstLarge, 1);
   for (uint i = firstLarge + (uint)get_local_id(0); i < end; i += PRIME_RUN * GROUP_SIZE) {
     uint index[PRIME_RUN];
 #pragma unroll

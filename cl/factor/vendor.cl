@@ -12,3 +12,15 @@ INLINE uint multiplyAdd(uint a, uint b, uint c) {
   return a * b + c;
 #endif
 }
+
+// In this form alone it becomes one instruction, also where a factor is the same throughout a loop.
+INLINE ulong multiplyAddWide(uint a, uint b, ulong c) {
+#if PTX
+  uint low = (uint)c;
+  uint high = (uint)(c >> 32);
+  __asm("mad.lo.cc.u32 %0, %2, %3, %0; madc.hi.u32 %1, %2, %3, %1;" : "+r"(low), "+r"(high) : "r"(a), "r"(b));
+  return upsample(high, low);
+#else
+  return (ulong)a * b + c;
+#endif
+}

@@ -19,7 +19,7 @@ i64 ladderTop(Arithmetic arithmetic, u32 exponent) {
 }
 
 // A squaring divides by 2^radix, and so takes 2^(radix + d) to 2^(radix + 2d), or doubled to
-// 2^(radix + 2d + 1): the doublings spell d. Its leading bits come from the start.
+// 2^(radix + 2d + 1): the doublings spell d. Its leading bits come from the start, and its last is 0.
 Ladder makeLadder(Arithmetic arithmetic, u32 exponent, u32 bits) {
   const bool mixed = arithmetic == Arithmetic::mixed;
   const i64 radix = mixed ? 32 : 30 * limbCount(bits);
@@ -28,8 +28,7 @@ Ladder makeLadder(Arithmetic arithmetic, u32 exponent, u32 bits) {
   u32 squarings = 1;
   while (!isStart(radix + (top >> squarings))) ++squarings;
   return {.start = static_cast<u32>(radix + (top >> squarings)),
-          .squarings = squarings,
-          .doublings = static_cast<u32>(top) << (32 - squarings)};
+          .doublings = static_cast<u32>(top | 1) << (32 - squarings)};
 }
 
 }  // namespace gpuowl

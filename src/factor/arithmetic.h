@@ -23,7 +23,6 @@ std::string describeArithmetic(Arithmetic arithmetic, u32 bits);
 // Ladder in cl/factor/search.cl.
 struct Ladder {
   u32 start = 0;
-  u32 squarings = 0;
   u32 doublings = 0;
 };
 

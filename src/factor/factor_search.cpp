@@ -39,6 +39,8 @@ FactorProgress progressOf(const SearchState& state, const Level& level, double g
           .ghzDaysPerDay = ghzDaysPerDay};
 }
 
+double savedSpeed(const SearchState& state) { return static_cast<double>(state.mhzDaysPerDay) / 1000; }
+
 std::chrono::sys_seconds savedTime(const SearchState& state) {
   return std::chrono::sys_seconds(std::chrono::seconds(state.savedAt));
 }
@@ -125,7 +127,7 @@ class SearchRun {
   }
 
   void save() {
-    state_.ghzDaysPerDay = static_cast<u32>(std::ceil(speed_));
+    state_.mhzDaysPerDay = static_cast<u64>(1000 * speed_);
     state_.savedAt = static_cast<u64>(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
     file_.save(state_);
   }
@@ -145,7 +147,7 @@ class SearchRun {
   const FactorHooks& hooks_;
   const Log& log_;
   std::string arithmetic_;
-  double speed_ = state_.ghzDaysPerDay;
+  double speed_ = savedSpeed(state_);
   SearchClock::time_point lastSave_ = SearchClock::now();
   SearchClock::time_point lastLine_ = lastSave_;
   SearchClock::time_point lastHook_ = lastSave_;
@@ -193,7 +195,7 @@ std::vector<FactorSummary> summariseFactorSearches(const std::filesystem::path& 
   for (const SearchState& state : listSearchStates(folder)) {
     summaries.push_back(
         {.job = state.job,
-         .progress = progressOf(state, Level(state.job.exponent, state.bits), state.ghzDaysPerDay),
+         .progress = progressOf(state, Level(state.job.exponent, state.bits), savedSpeed(state)),
          .factors = state.factors,
          .savedAt = savedTime(state),
          .running = ExponentLock::isHeld(exponentFolder(folder, state.job.exponent)),

@@ -24,7 +24,7 @@ void forEachSearchField(auto& state, auto visit) {
   visit("class", state.position.residue);
   visit("done-in-class", state.position.done);
   visit("factors", state.factors);
-  visit("ghz-days-per-day", state.ghzDaysPerDay);
+  visit("mhz-days-per-day", state.mhzDaysPerDay);
   visit("saved-at", state.savedAt);
   visit("finished", state.finished);
 }

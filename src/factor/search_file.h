@@ -14,7 +14,7 @@ struct SearchState {
   u32 bits = 0;  // the level at work, or the last one searched
   LevelPosition position{};
   std::vector<mpz_class> factors{};  // primes, ascending
-  u32 ghzDaysPerDay = 0;
+  u64 mhzDaysPerDay = 0;
   u64 savedAt = 0;  // seconds since 1970
   bool finished = false;
 };

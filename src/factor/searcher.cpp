@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <mutex>
 #include <random>
 
 #include "factor/checks.h"
+#include "opencl/pinned_array.h"
 #include "opencl/program.h"
-#include "opencl/queue.h"
 
 namespace gpuowl {
 namespace {
@@ -68,22 +69,19 @@ cl::Buffer tableBuffer(const cl::Context& context, std::vector<Element> table) {
   return {context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, table.size() * sizeof(Element), table.data()};
 }
 
-// What a round has to itself. With a queue each, one round's transfers do not wait for the other's kernel.
-struct Lane {
-  Lane(const cl::Context& context, bool timeKernels, size_t phaseCount)
-      : queue(context, timeKernels),
-        stretches(context, CL_MEM_READ_ONLY, stretchCapacity * sizeof(DeviceStretch)),
-        phases(context, CL_MEM_READ_WRITE, phaseCount * sizeof(u32)),
-        counts(context, CL_MEM_READ_WRITE, sizeof(Counts)),
-        reports(context, CL_MEM_WRITE_ONLY, reportCapacity * sizeof(Report)) {}
+// The host's copies of a round's buffers. Nothing blocks on them, since on NVIDIA a blocking transfer would
+// wait for the other round's kernel, and leave the device idle during the checks.
+struct Transfers {
+  std::array<DeviceStretch, stretchCapacity> stretches;
+  Counts counts;
+  std::array<Report, reportCapacity> reports;
+};
 
-  Queue queue;
-  cl::Buffer stretches;
-  cl::Buffer phases;
-  cl::Buffer counts;
-  cl::Buffer reports;
+struct StartedRound {
   Round round;
-  u32 groups = 0;
+  const Transfers* transfers;
+  u32 groups;
+  cl::Event done;
 };
 
 }  // namespace
@@ -102,10 +100,8 @@ KernelShape defaultShape(const Device& device) {
 }
 
 struct Searcher::Parts {
-  Parts(const SearchPlan& searchPlan, const Level& level)
-      : plan(searchPlan), exponent(level.exponent()), sieve(level, plan.shape) {
-    const cl::Context context = contextFor(plan.device);
-    const cl::Program program = searchProgram(plan, level.bits());
+  Parts(SearchPlan searchPlan, const Level& level)
+      : plan(std::move(searchPlan)), exponent(level.exponent()), sieve(level, plan.shape) {
     const SieveTables tables = sieve.tables();
     modulusCount = static_cast<u32>(tables.moduli.size());
     longestStretch = tables.longestStretch;
@@ -113,54 +109,46 @@ struct Searcher::Parts {
     moduli = tableBuffer(context, tables.moduli);
     multipliers = tableBuffer(context, tables.multipliers);
     patterns = tableBuffer(context, tables.patterns);
-    for (u32 lane = 0; lane < mostRounds; ++lane) {
-      lanes.emplace_back(context, plan.timeKernels, size_t{mostStretches} * (modulusCount + 1));
-    }
+    phases = cl::Buffer(context, CL_MEM_READ_WRITE, sizeof(u32) * mostStretches * (modulusCount + 1));
+
+    const cl::Program program = searchProgram(plan, level.bits());
     findPhases = cl::Kernel(program, "findPhases");
-    setArgumentsFrom(findPhases, 2, moduli, multipliers, modulusCount);
+    setArguments(findPhases, stretches, phases, moduli, multipliers, modulusCount);
     searchSegments = cl::Kernel(program, "searchSegments");
-    setArgumentsFrom(searchSegments, 5, moduli, patterns, tables.patternCount, tables.firstLarge,
-                     modulusCount, cl_ulong{candidateSpacing(exponent)},
+    setArgumentsFrom(searchSegments, 1, stretches, phases, counts, reports, moduli, patterns, tables.patternCount,
+                     tables.firstLarge, modulusCount, cl_ulong{candidateSpacing(exponent)},
                      makeLadder(plan.arithmetic, exponent, level.bits()));
   }
-  Parts(const Parts&) = delete;
-  Parts& operator=(const Parts&) = delete;
 
-  // A round that was given up must not outlive the process's drivers.
-  ~Parts() {
-    for (const Lane& lane : lanes) clFinish(lane.queue.commands()());
+  Round sampled(std::vector<Stretch> all) {
+    const auto chosen = static_cast<u32>(random() % all.size());
+    const u32 length = std::min(all[chosen].length, sampleCandidates);
+    const auto start = static_cast<u32>(random() % (all[chosen].length - length + 1));
+    return {std::move(all), chosen, start, length};
   }
 
-  Round sampled(std::vector<Stretch> stretches) {
-    const auto chosen = static_cast<u32>(random() % stretches.size());
-    const u32 length = std::min(stretches[chosen].length, sampleCandidates);
-    const auto start = static_cast<u32>(random() % (stretches[chosen].length - length + 1));
-    return {std::move(stretches), chosen, start, length};
-  }
-
-  void launch(Lane& lane) {
-    std::vector<DeviceStretch> stretches;
+  void start(Round round) {
+    Transfers& host = transfers.elements()[roundsStarted++ % mostRounds];
+    u32 count = 0;
     u32 segments = 0;
-    for (const Stretch& stretch : lane.round.stretches) {
-      stretches.push_back(
-          {lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()), stretch.length, 0, 0});
+    for (const Stretch& stretch : round.stretches) {
+      host.stretches.at(count++) = {lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()), stretch.length, 0, 0};
       segments = std::max(segments, divideRoundingUp(stretch.length, plan.shape.segmentLength()));
     }
-    stretches[lane.round.sampleStretch].sampleStart = lane.round.sampleStart;
-    stretches[lane.round.sampleStretch].sampleLength = lane.round.sampleLength;
-    lane.groups = segments * static_cast<u32>(stretches.size());
+    host.stretches[round.sampleStretch].sampleStart = round.sampleStart;
+    host.stretches[round.sampleStretch].sampleLength = round.sampleLength;
+    host.counts = {};
 
-    const Counts zero;
-    lane.queue.write(lane.counts, &zero, sizeof zero);
-    lane.queue.write(lane.stretches, stretches.data(), stretches.size() * sizeof(DeviceStretch));
+    const cl::CommandQueue& commands = queue.commands();
     const u32 groupSize = plan.shape.groupSize;
-    if (modulusCount > 0) {
-      setArguments(findPhases, lane.stretches, lane.phases);
-      lane.queue.launch(findPhases, stretches.size() * divideRoundingUp(modulusCount, groupSize), groupSize);
-    }
-    setArguments(searchSegments, lane.stretches, lane.phases, segments, lane.counts, lane.reports);
-    lane.queue.launch(searchSegments, lane.groups, groupSize);
-    lane.queue.commands().flush();
+    commands.enqueueWriteBuffer(stretches, CL_FALSE, 0, count * sizeof(DeviceStretch), host.stretches.data());
+    commands.enqueueWriteBuffer(counts, CL_FALSE, 0, sizeof host.counts, &host.counts);
+    if (modulusCount > 0) queue.launch(findPhases, u64{count} * divideRoundingUp(modulusCount, groupSize), groupSize);
+    setArguments(searchSegments, segments);
+    queue.launch(searchSegments, u64{count} * segments, groupSize);
+    commands.enqueueReadBuffer(counts, CL_FALSE, 0, sizeof host.counts, &host.counts);
+    commands.enqueueReadBuffer(reports, CL_FALSE, 0, sizeof host.reports, host.reports.data());
+    started.push_back({std::move(round), &host, count * segments, queue.mark()});
   }
 
   SearchPlan plan;
@@ -169,14 +157,20 @@ struct Searcher::Parts {
   u32 modulusCount = 0;
   u32 longestStretch = 0;
   u32 mostStretches = 0;
+  cl::Context context = contextFor(plan.device);
+  Queue queue{context, plan.timeKernels};
   cl::Buffer moduli;
   cl::Buffer multipliers;
   cl::Buffer patterns;
+  cl::Buffer phases;
+  cl::Buffer stretches{context, CL_MEM_READ_ONLY, sizeof(Transfers::stretches)};
+  cl::Buffer counts{context, CL_MEM_READ_WRITE, sizeof(Transfers::counts)};
+  cl::Buffer reports{context, CL_MEM_WRITE_ONLY, sizeof(Transfers::reports)};
   cl::Kernel findPhases;
   cl::Kernel searchSegments;
-  std::vector<Lane> lanes;
-  u64 started = 0;
-  u64 finished = 0;
+  PinnedArray<Transfers> transfers{queue, mostRounds};
+  std::deque<StartedRound> started;
+  u64 roundsStarted = 0;
   std::mt19937_64 random{std::random_device()()};
 };
 
@@ -190,38 +184,25 @@ u32 Searcher::longestStretch() const { return parts_->longestStretch; }
 u32 Searcher::mostStretches() const { return parts_->mostStretches; }
 
 void Searcher::start(std::vector<Stretch> stretches) {
-  Lane& lane = parts_->lanes[parts_->started++ % mostRounds];
-  lane.round = parts_->sampled(std::move(stretches));
-  withOpenCl([&] { parts_->launch(lane); });
+  withOpenCl([&] { parts_->start(parts_->sampled(std::move(stretches))); });
 }
 
 std::vector<mpz_class> Searcher::finish() {
-  Lane& lane = parts_->lanes[parts_->finished++ % mostRounds];
-  Counts counts;
-  std::vector<Report> reports(reportCapacity);
-  withOpenCl([&] {
-    lane.queue.read(lane.counts, &counts, sizeof counts);
-    lane.queue.read(lane.reports, reports.data(), reports.size() * sizeof(Report));
-  });
-  if (counts.groups != lane.groups) {
-    throw FactorMismatch(fmt::format("it searched {} of {} segments", counts.groups, lane.groups));
+  const StartedRound oldest = std::move(parts_->started.front());
+  parts_->started.pop_front();
+  withOpenCl([&] { waitFor(oldest.done); });
+  const Counts counts = oldest.transfers->counts;
+  if (counts.groups != oldest.groups) {
+    throw FactorMismatch(fmt::format("it searched {} of {} segments", counts.groups, oldest.groups));
   }
-  if (counts.reports > reportCapacity)
-    throw FactorMismatch(fmt::format("it claims {} factors", counts.reports));
-  reports.resize(counts.reports);
-  return checkReports(parts_->exponent, parts_->plan.arithmetic, parts_->sieve, lane.round, reports);
+  if (counts.reports > reportCapacity) throw FactorMismatch(fmt::format("it claims {} factors", counts.reports));
+  return checkReports(parts_->exponent, parts_->plan.arithmetic, parts_->sieve, oldest.round,
+                      std::span(oldest.transfers->reports).first(counts.reports));
 }
 
 void Searcher::logKernelTimes(const Log& log) {
-  std::map<std::string, KernelTime> totals;
-  for (Lane& lane : parts_->lanes) {
-    for (const auto& [name, time] : withOpenCl([&] { return lane.queue.takeKernelTimes(); })) {
-      totals[name].launches += time.launches;
-      totals[name].seconds += time.seconds;
-    }
-  }
-  for (const auto& [name, time] : totals) {
-    log.write(fmt::format("{}: {} launches, {:.3f} s", name, time.launches, time.seconds));
+  for (const auto& [name, time] : withOpenCl([&] { return parts_->queue.takeKernelTimes(); })) {
+    log.write(fmt::format("{}: {} launches, {:.6f} s", name, time.launches, time.seconds));
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include "engine/lengths.h"
 #include "engine/opencl_backend.h"
+#include "factor/sweep.h"
 #include "selftest/ahead.h"
 #include "support/catch.h"
 #include "support/test_device.h"
@@ -109,7 +110,37 @@ void checkPublished(const std::function<bool(const PublishedRow&)>& wanted) {
   fmt::print("Checked {} published residues of {} exponents\n", rows.size(), byExponent.size());
 }
 
+// Every `stride`th prime factor, with each arithmetic that covers it.
+void checkPublishedFactors(size_t stride) {
+  std::vector<std::pair<u32, mpz_class>> factors;
+  size_t primes = 0;
+  for (std::istringstream& line : readPublished("factors.csv")) {
+    u32 exponent = 0;
+    std::string digits;
+    u32 bits = 0;
+    bool prime = false;
+    line >> exponent >> digits >> bits >> prime;
+    if (prime && primes++ % stride == 0) factors.emplace_back(exponent, mpz_class(digits));
+  }
+  if (factors.empty()) WARN("no published data found, so nothing was checked");
+  Ahead<bool> found(factors.size(), [&](size_t index) {
+    const auto& entry = factors[index];
+    return std::ranges::all_of(usableArithmetics(testDevice(), bitCount(entry.second)), [&](Arithmetic arithmetic) {
+      return findsFactor({.device = testDevice(), .arithmetic = arithmetic}, entry.first, entry.second);
+    });
+  });
+  for (const auto& entry : factors) {
+    INFO(entry.first << " has the factor " << entry.second.get_str());
+    CHECK(found.next());
+  }
+  fmt::print("Searched for {} published factors\n", factors.size());
+}
+
 }  // namespace
+
+TEST_CASE("some published factors") { checkPublishedFactors(100); }
+
+TEST_CASE("every published prime factor", "[.factors]") { checkPublishedFactors(1); }
 
 TEST_CASE("published residues of small exponents") {
   checkPublished([](const PublishedRow& row) { return row.exponent < 25'000 && row.iteration < 12'000; });
