@@ -3,10 +3,11 @@ add_compile_options(-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sani
 # Dropping the functions that no parser reaches spares us compiling all that they call.
 add_link_options(-fsanitize=address,undefined LINKER:--gc-sections)
 
-set(parser_sources
-  base/files.cpp base/hash.cpp base/residue.cpp base/system.cpp engine/lengths.cpp primality/proof_file.cpp
-  store/checkpoint.cpp store/foreign_formats.cpp work/assignment.cpp work/text.cpp work/worktodo.cpp)
-list(TRANSFORM parser_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+set(patterns base/*.cpp store/*.cpp engine/lengths.cpp primality/proof_file.cpp
+  work/assignment.cpp work/text.cpp work/worktodo.cpp)
+list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/src/)
+file(GLOB parser_sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER parser_sources EXCLUDE REGEX "/version.cpp$")
 add_library(fuzzed_parsers STATIC ${parser_sources})
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(fuzzed_parsers PUBLIC _GLIBCXX_ASSERTIONS)
