@@ -51,6 +51,7 @@ SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopR
   const auto factoring = [&] { return selfTestFactoring(device(), options_.compilerOptions, quick, log_); };
   const SelfTestSettings settings{.quick = quick,
                                   .legacy = legacy_,
+                                  .deviceMemory = device_.globalMemory,
                                   .extraChecks = {{"trial factoring", factoring}},
                                   .stopRequested = stopRequested};
   const SelfTestVerdict verdict = runSelfTest(backend(), settings, log_);
@@ -60,6 +61,8 @@ SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopR
 
 bool Station::requireSelfTest(u32 exponent, EngineChoice choice, const std::function<bool()>& stopRequested) {
   if (!needsDevice(exponent, choice)) return true;
+  // Work that the device cannot do is refused for its own reason, and at once.
+  backend().plan(exponent, choice);
   const std::scoped_lock lock(selfTestMutex_);
   if (!verdict_ && PassMark(passKey()).isSet()) verdict_ = SelfTestVerdict::passed;
   if (!verdict_ || verdict_ == SelfTestVerdict::stopped) {

@@ -90,7 +90,7 @@ TEST_CASE("flags that make no sense are refused by name") {
   };
   for (const auto& [arguments, cause] : cases) {
     const std::string refusal = refusalOf(arguments);
-    INFO(cause + " in: " + refusal);
+    INFO(cause << " in: " << refusal);
     CHECK(countOf(refusal, cause) != 0);
   }
 }
@@ -128,7 +128,7 @@ TEST_CASE("a wrong config.txt is refused with its line") {
   for (const auto& [text, cause] : cases) {
     folder.write("config.txt", text);
     const std::string refusal = refusalOf({"-dir", folder.path().string()});
-    INFO(cause + " in: " + refusal);
+    INFO(cause << " in: " << refusal);
     CHECK(countOf(refusal, cause) == 1);
     CHECK(countOf(refusal, "config.txt") == 1);
   }

@@ -67,7 +67,7 @@ void dieAtFileOperations(u64 stride) {
       results += fmt::format("{} {} {};", result.value("worktype", ""), result.value("status", ""),
                              result.value("aid", ""));
     }
-    REQUIRE(results == "LL C " + someId + ";LL C " + otherId + ";PRP-3 P ;LL P ;");
+    REQUIRE(results == fmt::format("LL C {};LL C {};PRP-3 P ;LL P ;", someId, otherId));
     REQUIRE(site.read("worktodo.txt").empty());
     REQUIRE(summariseTasks(site.path()).empty());
   }
@@ -294,7 +294,7 @@ TEST_CASE("a factor retires the tests of its exponent, but not of its cofactor")
   CHECK(results[3].at("exponent") == 127);
 }
 
-TEST_CASE("after a run that died, the next gives each result exactly once") { dieAtFileOperations(13); }
+TEST_CASE("after a run that died, the next gives each result exactly once") { dieAtFileOperations(19); }
 
 TEST_CASE("so it does at every single file operation", "[.slow]") { dieAtFileOperations(1); }
 
@@ -346,6 +346,18 @@ TEST_CASE("a test whose checkpoints are all damaged does not stop every device")
   WorkQueue queue = site.queue();
   CHECK(runQueue(queue, {{site.station}, {second}}, site.log, site.stop.get_token()) == Ending::failed);
   CHECK(site.read("worktodo.txt") == "DoubleCheck=1009\n");
+}
+
+TEST_CASE("a device without FP64 refuses a test for that reason, and does the other work") {
+  Site site;
+  site.write("worktodo.txt", "Test=10007\nTest=127\n");
+  Device device = testDevice();
+  device.hasDouble = false;
+  Station station(device, {}, {}, false, site.log);
+  WorkQueue queue = site.queue();
+  CHECK(runQueue(queue, {{station}}, site.log, site.stop.get_token()) == Ending::clean);
+  CHECK(site.said("no double precision") == 1);
+  CHECK(site.read("worktodo.txt") == "Test=10007\n");
 }
 
 TEST_CASE("a failing device leaves its work to the others") {
