@@ -49,7 +49,7 @@ class WriteQueue {
   void add(std::function<void()> write) {
     finishUntil(longestBacklog - 1);
     std::shared_future<void> previous = writes_.empty() ? std::shared_future<void>() : writes_.back();
-    writes_.push_back(std::async(std::launch::async, [previous, write = std::move(write)]() mutable {
+    writes_.emplace_back(std::async(std::launch::async, [previous, write = std::move(write)]() mutable {
       // Both are let go here, or each write would keep all earlier ones alive.
       if (previous.valid()) std::exchange(previous, {}).wait();
       std::exchange(write, {})();
