@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
 
 #include "engine/gmp_engine.h"
@@ -20,16 +19,15 @@ constexpr u32 manySteps = 100;
 constexpr u32 fractionSteps = 4;
 
 // The kernels that multiply add half to a length's compilation, which is most of the self-test's time.
-bool multipliesAt(u32 length) {
-  constexpr std::array<u32, 3> withOddFactor{5 << 15, 15 << 19, 15 << 22};
-  return std::has_single_bit(length) || std::ranges::count(withOddFactor, length) != 0;
-}
+constexpr std::array<std::string_view, 8> multiplyingLengths{"1K",   "160K", "2M",  "4M",
+                                                             "7.5M", "8M",   "16M", "60M"};
 
 Reference computeReference(u32 length, ExponentRange end) {
   u32 exponent = std::midpoint(end.first, end.last);
   while (!isPrime(exponent)) --exponent;
   const bool stepwise = exponent < smallestFractionExponent;
-  const Exercise exercise{stepwise ? manySteps : fractionSteps, multipliesAt(length)};
+  const bool multiplies = std::ranges::count(multiplyingLengths, formatLength(length)) != 0;
+  const Exercise exercise{stepwise ? manySteps : fractionSteps, multiplies};
   const Residue result =
       stepwise ? perform(*makeGmpEngine(exponent), exercise).value : resultAsFraction(exponent, exercise);
   return {length, exponent, exercise, fingerprint(result),
