@@ -114,14 +114,14 @@ INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, c
 // written out, as a loop would hide the inner loops' bounds from some compilers; five reach radix 32.
 #define NEXT_LEVEL(radix, twisted) \
   if (level.blocks != radix) level = transformLevel(v, radix, level, twisted, twiddles);
-#define DEFINE_TRANSFORM(radix, twisted)                                        \
+#define DEFINE_TRANSFORM(radix, twisted)                                           \
   INLINE void transform_##radix##_##twisted(Complex* v, const Twiddle* twiddles) { \
-    Level level = {1, 0};                                                       \
-    NEXT_LEVEL(radix, twisted)                                                  \
-    NEXT_LEVEL(radix, twisted)                                                  \
-    NEXT_LEVEL(radix, twisted)                                                  \
-    NEXT_LEVEL(radix, twisted)                                                  \
-    NEXT_LEVEL(radix, twisted)                                                  \
+    Level level = {1, 0};                                                          \
+    NEXT_LEVEL(radix, twisted)                                                     \
+    NEXT_LEVEL(radix, twisted)                                                     \
+    NEXT_LEVEL(radix, twisted)                                                     \
+    NEXT_LEVEL(radix, twisted)                                                     \
+    NEXT_LEVEL(radix, twisted)                                                     \
   }
 TRANSFORMS(DEFINE_TRANSFORM)
 

@@ -38,7 +38,8 @@ INLINE void freeSlot(global volatile ulong* carries, uint tile, uint tag) {
 
 // Before a barrier that precedes the sending. There are more slots than running groups, so this hardly
 // ever waits; and a carry overwritten too early could only make a wait run out, never a result wrong.
-INLINE void awaitFreeSlot(global volatile ulong* carries, global volatile Status* status, uint tile, uint tag) {
+INLINE void awaitFreeSlot(global volatile ulong* carries, global volatile Status* status, uint tile,
+                          uint tag) {
   if (CARRY_SLOTS == TILE_COUNT || tile < CARRY_SLOTS || threadIndex() != 0) return;
   global volatile ulong* mark = carries + (CARRY_SLOTS * HEIGHT + tile - CARRY_SLOTS + 1);
   uint polls = 0;

@@ -6,7 +6,7 @@
 
 // Run `digit` of a round is runs[run], in row w.
 #define FOR_EACH_RUN                                                                                \
-  FOR_EACH_ROUND(COLUMN_FIRST)                                                                      \
+  FOR_EACH_ROUND (COLUMN_FIRST)                                                                     \
   UNROLL for (uint digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
               digit < COLUMN_FIRST.radix; ++digit, ++run, w += COLUMN_FIRST.stride)
 
@@ -25,7 +25,8 @@ INLINE double2 columnWeights(Table table, uint column) { return table[HEIGHT / 2
 // Where the first point of a task of the last stage is stored; its others follow MIRROR_PAIRS rows apart.
 INLINE uint taskOffset(uint tile, uint round) {
   const uint index = taskIndex(COLUMN_LAST, round);
-  return columnOffset(tile * TILE) + columnOffset(index / 2 % TILE) + rowOffset(index / (2 * TILE), index % 2);
+  return columnOffset(tile * TILE) + columnOffset(index / 2 % TILE) +
+         rowOffset(index / (2 * TILE), index % 2);
 }
 
 // A tile is scattered over its panel, so the groups share out the panel in whole stretches instead.
@@ -35,10 +36,14 @@ INLINE void prefetchTile(global const Complex* data, uint tile) {
 }
 
 // The first half. Leaves the runs without their incoming carries.
-INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries, global volatile Status* status, uint tile, Modulus modulus,
-                      Shift shift, uint tag, uint* error, local Slot* slots, Table tables) {
+INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries,
+                           global volatile Status* status, uint tile, Modulus modulus, Shift shift, uint tag,
+                           uint* error, local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
-  FOR_EACH_ROUND(COLUMN_LAST) { loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX, rowOffset(MIRROR_PAIRS, 0)); }
+  FOR_EACH_ROUND (COLUMN_LAST) {
+    loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
+               rowOffset(MIRROR_PAIRS, 0));
+  }
   if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
   awaitFreeSlot(carries, status, tile, tag);
   FIRST_STAGE(COLUMN_LAST, COLUMN_LAST_RADIX, INVERSE)
@@ -78,11 +83,14 @@ INLINE_LATE void transformTile(Run* runs, global Complex* data, uint tile, local
   }
   FIRST_STAGE(COLUMN_FIRST, COLUMN_FIRST_RADIX, FORWARD)
   COLUMN_STEPS(STEP)
-  FOR_EACH_ROUND(COLUMN_LAST) { storePoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX, rowOffset(MIRROR_PAIRS, 0)); }
+  FOR_EACH_ROUND (COLUMN_LAST) {
+    storePoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
+                rowOffset(MIRROR_PAIRS, 0));
+  }
 }
 
-INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status, uint tile,
-                          Modulus modulus, uint tag) {
+INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status,
+                               uint tile, Modulus modulus, uint tag) {
   ulong incoming[RUNS] = {0};
   bool arrived;
   uint polls = 0;
@@ -91,7 +99,8 @@ INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global
     FOR_EACH_RUN incoming[run] = pollIncoming(carries, tile, w);
     FOR_EACH_RUN arrived &= hasArrived(incoming[run], tile, tag);
   } while (!arrived && keepWaiting(++polls, status));
-  FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus, runPhase(modulus, firstWord(tile, w)));
+  FOR_EACH_RUN absorbCarry(runs[run], untagCarry(incoming[run]), modulus,
+                           runPhase(modulus, firstWord(tile, w)));
 }
 
 INLINE void moveRun(double* run, global int* words, bool toMemory) {
@@ -118,11 +127,13 @@ typedef struct {
   Shift shift;
 } Steps;
 
-INLINE Steps asSteps(uint8 bits) { return (Steps){bits.s0, bits.s1, bits.s2, bits.s3, bits.s4, {bits.s5, bits.s6}}; }
+INLINE Steps asSteps(uint8 bits) {
+  return (Steps){bits.s0, bits.s1, bits.s2, bits.s3, bits.s4, {bits.s5, bits.s6}};
+}
 
 INLINE_LATE void passTile(global Complex* data, global int* words, global volatile ulong* carries,
-                     global volatile Status* status, uint tile, Modulus modulus, Steps steps, uint* error,
-                     local Slot* slots, Table tables) {
+                          global volatile Status* status, uint tile, Modulus modulus, Steps steps,
+                          uint* error, local Slot* slots, Table tables) {
   Run runs[RUNS] = {0};
   if (steps.fromWords) {
     FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), false);
@@ -142,18 +153,19 @@ INLINE_LATE void passTile(global Complex* data, global int* words, global volati
   }
 }
 
-#define COLUMN_KERNEL(name, readsWords, writesWords)                                              \
-  KERNEL(COLUMN_THREADS)                                                                          \
-  name(global Complex* data, Table tables, global int* words, global volatile ulong* carries,     \
-       global volatile Status* status, ulong4 modulus, uint8 stepBits) {                        \
-    local Slot slots[COLUMN_SLOTS];                                                               \
-    const uint known = ((global const Status*)status)->largestError;                              \
-    uint error = 0;                                                                               \
-    Steps steps = asSteps(stepBits); \
-    steps.fromWords = readsWords;                                                                 \
-    steps.toWords = writesWords;                                                                  \
-    passTile(data, words, carries, status, get_group_id(0), asModulus(modulus), steps, &error, slots, tables); \
-    reportError(status, error, known);                                                            \
+#define COLUMN_KERNEL(name, readsWords, writesWords)                                                  \
+  KERNEL(COLUMN_THREADS)                                                                              \
+  name(global Complex* data, Table tables, global int* words, global volatile ulong* carries,         \
+       global volatile Status* status, ulong4 modulus, uint8 stepBits) {                              \
+    local Slot slots[COLUMN_SLOTS];                                                                   \
+    const uint known = ((global const Status*)status)->largestError;                                  \
+    uint error = 0;                                                                                   \
+    Steps steps = asSteps(stepBits);                                                                  \
+    steps.fromWords = readsWords;                                                                     \
+    steps.toWords = writesWords;                                                                      \
+    passTile(data, words, carries, status, get_group_id(0), asModulus(modulus), steps, &error, slots, \
+             tables);                                                                                 \
+    reportError(status, error, known);                                                                \
   }
 
 // One kernel for all the steps compiles in half the time, but PoCL mistranslates its conditional barriers.

@@ -44,7 +44,8 @@ INLINE Line findLine(uint row, uint line) {
   const uint partner = (COLUMN_LAST_RADIX - side - digit) % COLUMN_LAST_RADIX;
   const bool conjugated = line != side;
   const uint source = rowOffset((conjugated ? partner : digit) * MIRROR_PAIRS, side);
-  return (Line){source, line == 1 && partner == digit ? rowOffset(SPARE_ROW, index != 0) : source, conjugated ? -1 : 1};
+  return (Line){source, line == 1 && partner == digit ? rowOffset(SPARE_ROW, index != 0) : source,
+                conjugated ? -1 : 1};
 }
 
 // `count` points that lie `spacing` apart.

@@ -28,7 +28,9 @@ typedef struct {
 #if HALVES
 typedef double Slot;
 INLINE Slot getPart(Complex a, uint part) { return part == 0 ? a.x : a.y; }
-INLINE Complex withPart(Complex a, uint part, Slot value) { return part == 0 ? (Complex)(value, a.y) : (Complex)(a.x, value); }
+INLINE Complex withPart(Complex a, uint part, Slot value) {
+  return part == 0 ? (Complex)(value, a.y) : (Complex)(a.x, value);
+}
 #else
 typedef Complex Slot;
 INLINE Slot getPart(Complex a, uint part) { return a; }
@@ -51,7 +53,8 @@ INLINE Task findTask(Stage stage, uint round, Table tables) {
   const uint index = taskIndex(stage, round);
   if (stage.mirrored) {
     const uint twist = index / (2 * stage.lines) * 2 + index % 2;
-    return (Task){index / 2 % stage.lines, ((global const uint*)(tables + stage.blockTable))[twist], 0, twist};
+    return (Task){index / 2 % stage.lines, ((global const uint*)(tables + stage.blockTable))[twist], 0,
+                  twist};
   }
   const uint spread = stage.lines / stage.heldLines, butterfly = index / spread;
   const uint block = stage.blocks == 1 ? 0 : butterfly / stage.stride;
@@ -72,35 +75,38 @@ INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables,
       local Slot* first = slots + task.line * stage.pitch +
                           task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
       UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
-        local Slot* slot = first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
+        local Slot* slot =
+            first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
         if (toLocal) *slot = getPart(points[i], part);
         if (!toLocal) points[i] = withPart(points[i], part, *slot);
       }
     } else if (!toLocal) {
       // Whatever an idle thread leaves unwritten would occupy registers in every thread. For the same
       // reason the arrays of points start as zeros.
-      UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) points[i] = withPart(points[i], part, 0);
+      UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) points[i] =
+          withPart(points[i], part, 0);
     }
   }
 }
 
 // A macro, so that the radix is a literal and names its transform.
-#define TRANSFORM_HELD_LINES(stage, radix, twisted, twiddles, direction)        \
-  UNROLL for (uint held = 0; held < stage.heldLines; ++held) {                  \
-    Complex* points = v + firstPoint(stage, round) + held * radix;              \
-    swapIfInverse(points, radix, direction);                                    \
-    TRANSFORM(radix, twisted)(points, twiddles);                                \
-    swapIfInverse(points, radix, direction);                                    \
+#define TRANSFORM_HELD_LINES(stage, radix, twisted, twiddles, direction) \
+  UNROLL for (uint held = 0; held < stage.heldLines; ++held) {           \
+    Complex* points = v + firstPoint(stage, round) + held * radix;       \
+    swapIfInverse(points, radix, direction);                             \
+    TRANSFORM(radix, twisted)(points, twiddles);                         \
+    swapIfInverse(points, radix, direction);                             \
   }
 
 // The stage with which a transform starts has no twist.
-#define FIRST_STAGE(stage, radix, direction) FOR_EACH_ROUND(stage) TRANSFORM_HELD_LINES(stage, radix, 0, 0, direction)
+#define FIRST_STAGE(stage, radix, direction) \
+  FOR_EACH_ROUND (stage) TRANSFORM_HELD_LINES(stage, radix, 0, 0, direction)
 
 // Threads on the mirror side work on conjugates.
 INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
   if (!stage.mirrored) return;
   const double sign = threadIndex() % 2 ? -1 : 1;
-  FOR_EACH_ROUND(stage) {
+  FOR_EACH_ROUND (stage) {
     Complex* points = v + firstPoint(stage, round);
     UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = conjugateBy(points[i], sign);
   }
@@ -116,8 +122,8 @@ INLINE void loadStageTwiddles(Twiddle* twiddles, Stage stage, uint round, Table 
 }
 
 // Hands the points from one stage to its neighbour, and loads the twiddles of its first round.
-INLINE void exchange(Complex* v, Twiddle* twiddles, Stage from, Stage to, bool within32, local Slot* slots, Table tables,
-                    int direction) {
+INLINE void exchange(Complex* v, Twiddle* twiddles, Stage from, Stage to, bool within32, local Slot* slots,
+                     Table tables, int direction) {
   conjugateMirrorSide(v, from);
   movePoints(v, from, slots, tables, 0, true);
   // The registers are free now, and the barrier hides the loads.
@@ -138,7 +144,7 @@ INLINE void exchange(Complex* v, Twiddle* twiddles, Stage from, Stage to, bool w
   {                                                                             \
     Twiddle twiddles[radix];                                                    \
     exchange(v, twiddles, from, to, within32, slots, tables, direction);        \
-    FOR_EACH_ROUND(to) {                                                        \
+    FOR_EACH_ROUND (to) {                                                       \
       if (round > 0) loadStageTwiddles(twiddles, to, round, tables, direction); \
       TRANSFORM_HELD_LINES(to, radix, 1, twiddles, direction)                   \
     }                                                                           \

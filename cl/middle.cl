@@ -27,6 +27,8 @@ INLINE void middlePass(global Complex* data, Table tables, int direction) {
   storePoints(v, column + line.home, MIDDLE, columnOffset(SEGMENT));
 }
 
-KERNEL(MIDDLE_THREADS) middleForward(global Complex* data, Table tables) { middlePass(data, tables, FORWARD); }
+KERNEL(MIDDLE_THREADS) middleForward(global Complex* data, Table tables) {
+  middlePass(data, tables, FORWARD);
+}
 KERNEL(MIDDLE_THREADS) middleBack(global Complex* data, Table tables) { middlePass(data, tables, INVERSE); }
 #endif

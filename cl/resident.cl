@@ -8,6 +8,7 @@ iterate(global Complex* data, Table tables, global int* words, global volatile u
         global volatile Status* status, ulong4 modulusBits, uint8 stepBits, uint arrivals, uint count) {
   const Modulus modulus = asModulus(modulusBits);
   Steps steps = asSteps(stepBits);
+  if (!PTX) steps.fromWords = steps.toWords = false;  // there, those steps have kernels of their own
   local Slot slots[COLUMN_SLOTS > ROW_SLOTS ? COLUMN_SLOTS : ROW_SLOTS];
   const uint group = get_group_id(0);
   // Tile 0 waits for the last tile, so its group takes no other.
@@ -17,7 +18,7 @@ iterate(global Complex* data, Table tables, global int* words, global volatile u
     for (uint tile = group; tile < TILE_COUNT; tile += tileStep) {
       passTile(data, words, carries, status, tile, modulus, steps, &error, slots, tables);
     }
-    if (count == 0) break;
+    if (PTX && count == 0) break;
     waitForAllGroups(status, arrivals += RESIDENT_GROUPS);
     for (uint row = group; row < ROW_GROUPS; row += RESIDENT_GROUPS) squareRow(data, row, slots, tables);
     waitForAllGroups(status, arrivals += RESIDENT_GROUPS);

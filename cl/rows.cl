@@ -23,21 +23,25 @@ INLINE void prefetchRow(global const Complex* data, uint group) {
 
 INLINE Line taskLine(uint group, Task task) { return findLine(group / MIDDLE, task.line); }
 
-INLINE_LATE void rowsForward(Complex* v, global const Complex* data, uint group, local Slot* slots, Table tables) {
+INLINE_LATE void rowsForward(Complex* v, global const Complex* data, uint group, local Slot* slots,
+                             Table tables) {
   const Stage stage = ROW_FIRST;
   Table table = groupTable(tables, group);
-  FOR_EACH_ROUND(stage) {
+  FOR_EACH_ROUND (stage) {
     Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
     const Line line = taskLine(group, task);
-    loadPoints(points, data + ((MIDDLE > 1 ? line.home : line.source) + segmentOffset(group) + columnOffset(task.low)),
-               stage.radix, columnOffset(stage.stride));
+    loadPoints(
+        points,
+        data + ((MIDDLE > 1 ? line.home : line.source) + segmentOffset(group) + columnOffset(task.low)),
+        stage.radix, columnOffset(stage.stride));
   }
   if (ROW_PREFETCH) prefetchRow(data, group + ROW_PREFETCH);
-  FOR_EACH_ROUND(stage) {
+  FOR_EACH_ROUND (stage) {
     Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
-    const Complex twist = table[LOW_TWISTS + task.low], ofImaginary = scale(timesI(twist), taskLine(group, task).sign);
+    const Complex twist = table[LOW_TWISTS + task.low],
+                  ofImaginary = scale(timesI(twist), taskLine(group, task).sign);
     Twiddle twiddles[ROW_FIRST_RADIX];
     loadTwiddles(twiddles, stage.twiddleCount, table, 1);
     UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = combine(points[i], twist, ofImaginary);
@@ -51,7 +55,7 @@ INLINE_LATE void rowsBack(Complex* v, global Complex* data, uint group, local Sl
   ROW_STEPS_BACK(STEP)
   const Stage stage = ROW_FIRST;
   Table table = groupTable(tables, group);
-  FOR_EACH_ROUND(stage) {
+  FOR_EACH_ROUND (stage) {
     Complex* points = v + firstPoint(stage, round);
     const Task task = findTask(stage, round, tables);
     const Line line = taskLine(group, task);
@@ -69,7 +73,7 @@ INLINE_LATE void rowsBack(Complex* v, global Complex* data, uint group, local Sl
 // b = E - iO. The product of two such numbers is (a a' + e, b b' + e), e = -(1 + z)/4 (a - b)(a' - b').
 INLINE_LATE void multiplyLines(Complex* v, const Complex* factor, uint group, Table tables) {
   const Stage stage = ROW_LAST;
-  FOR_EACH_ROUND(stage) {
+  FOR_EACH_ROUND (stage) {
     const Complex root = multiply(groupTable(tables, group)[PAIR_TWIST],
                                   tables[PAIR_ROOTS + findTask(stage, round, tables).block]);
     UNROLL for (uint digit = 0; digit < stage.radix; ++digit) {
@@ -106,7 +110,8 @@ KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Com
   Complex v[ROW_POINTS] = {0};
   const uint group = get_group_id(0);
   rowsForward(v, data, group, slots, tables);
-  FOR_EACH_ROUND(ROW_LAST) storePoints(v + firstPoint(ROW_LAST, round), SPECTRUM_OF_TASK, 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
+  FOR_EACH_ROUND (ROW_LAST)
+    storePoints(v + firstPoint(ROW_LAST, round), SPECTRUM_OF_TASK, 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
 }
 #endif
 
@@ -116,7 +121,8 @@ KERNEL(ROW_THREADS) multiplyRows(global Complex* data, Table tables, global Comp
   Complex v[ROW_POINTS] = {0}, factor[ROW_POINTS] = {0};
   const uint group = get_group_id(0);
   rowsForward(v, data, group, slots, tables);
-  FOR_EACH_ROUND(ROW_LAST) loadPoints(factor + firstPoint(ROW_LAST, round), SPECTRUM_OF_TASK, 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
+  FOR_EACH_ROUND (ROW_LAST)
+    loadPoints(factor + firstPoint(ROW_LAST, round), SPECTRUM_OF_TASK, 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
   multiplyLines(v, factor, group, tables);
   rowsBack(v, data, group, slots, tables);
 }

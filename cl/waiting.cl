@@ -24,7 +24,8 @@ INLINE void waitForAllGroups(global volatile Status* status, uint arrivals) {
   if (threadIndex() == 0) {
     incrementAfterStores(&status->arrivals);
     uint polls = 0;
-    while ((int)(readCounter(&status->arrivals, false) - arrivals) < 0 && keepWaiting(++polls, status)) continue;
+    while ((int)(readCounter(&status->arrivals, false) - arrivals) < 0 && keepWaiting(++polls, status))
+      continue;
     readCounter(&status->arrivals, true);
   }
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);

@@ -19,7 +19,9 @@ typedef struct {
 
 // Kernels take their structures as vectors: NVIDIA's compiler reads a structure argument from the wrong
 // address space once it is passed on to a function.
-INLINE Modulus asModulus(ulong4 bits) { return (Modulus){bits.s0, as_double(bits.s1), as_double(bits.s2), bits.s3}; }
+INLINE Modulus asModulus(ulong4 bits) {
+  return (Modulus){bits.s0, as_double(bits.s1), as_double(bits.s2), bits.s3};
+}
 
 // The phase in units of 2^-32, plus half the distance between phases. That half, at least 32 units,
 // outweighs the truncation here and in the 16 steps of the longest run, so every comparison is exact.

@@ -16,12 +16,8 @@ constexpr int leastSignificantFirst = -1;
 
 mpz_class mersenneNumber(u32 exponent) { return (mpz_class(1) << exponent) - 1; }
 
-bool isPrime(u32 number) {
-  for (u64 divisor = 2; divisor * divisor <= number; ++divisor) {
-    if (number % divisor == 0) return false;
-  }
-  return number >= 2;
-}
+// GMP starts with the Baillie-PSW test, which no composite below 2^64 passes.
+bool isPrime(u32 number) { return mpz_probab_prime_p(mpz_class(number).get_mpz_t(), 1) != 0; }
 
 u32 timesPower(u32 value, u32 base, u32 power, u32 modulus) {
   u64 result = value % modulus;
@@ -49,6 +45,17 @@ Residue Residue::random(u32 exponent, u64 seed) {
   mpz_class value;
   mpz_import(value.get_mpz_t(), words.size(), leastSignificantFirst, wordBytes, 0, 0, words.data());
   return {exponent, std::move(value)};
+}
+
+// (1 + k (2^p-1)) / divisor, for the k that makes it an integer.
+std::optional<Residue> Residue::inverseOf(u32 exponent, const mpz_class& divisor) {
+  mpz_class multiple = 2;
+  mpz_powm_ui(multiple.get_mpz_t(), multiple.get_mpz_t(), exponent, divisor.get_mpz_t());
+  multiple = 1 - multiple;
+  if (mpz_invert(multiple.get_mpz_t(), multiple.get_mpz_t(), divisor.get_mpz_t()) == 0) return std::nullopt;
+  mpz_class value = (multiple << exponent) + (1 - multiple);
+  mpz_divexact(value.get_mpz_t(), value.get_mpz_t(), divisor.get_mpz_t());
+  return Residue(exponent, std::move(value));
 }
 
 Residue Residue::fromBytes(u32 exponent, std::span<const u8> bytes) {

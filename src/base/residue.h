@@ -3,6 +3,7 @@
 
 #include <gmpxx.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,8 @@ class Residue {
 
   static Residue powerOfTwo(u32 exponent, u32 bit);
   static Residue random(u32 exponent, u64 seed);
+  // 1 / divisor, in time linear in the exponent for a short divisor. Nothing if they share a factor.
+  static std::optional<Residue> inverseOf(u32 exponent, const mpz_class& divisor);
   // Little-endian bytes of any length, reduced.
   static Residue fromBytes(u32 exponent, std::span<const u8> bytes);
 

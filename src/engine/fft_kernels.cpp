@@ -29,20 +29,24 @@ FftKernels::FftKernels(Device device, Plan plan, u32 exponent, KernelTarget targ
       queue_(context_, timeKernels) {
   Tables tables = makeTables(plan_, exponent);
   preamble_ = kernelPreamble(plan_, tables, exponent, target_);
-  if (plan_.launches == Launches::resident) {
-    compile({{plan_.columns, {"iterate"}}});
-  } else {
-    Wanted rows{plan_.rows, {"squareRows"}};
-    if (plan_.middle > 1) rows.kernels.insert(rows.kernels.end(), {"middleForward", "middleBack"});
-    Wanted columns{plan_.columns, {"passColumns"}};
-    if (target_.ptx == 0) columns.kernels = {"columnsToWords", "wordsToColumns", "finishWords"};
-    if (target_.ptx == 0 && plan_.launches == Launches::fused) columns.kernels.emplace_back("carryColumns");
-    compile({rows, columns});
-  }
+  compile(squaringPrograms());
   tables_ = {context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, tables.values.size() * sizeof(Pair),
              tables.values.data()};
   KernelStatus status;
   status_ = {context_, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof status, &status};
+}
+
+// With PTX one kernel takes every step; see cl/columns.cl.
+std::vector<FftKernels::Wanted> FftKernels::squaringPrograms() const {
+  const bool resident = plan_.launches == Launches::resident;
+  if (target_.ptx != 0 && resident) return {{plan_.columns, {"iterate"}}};
+  Wanted rows{plan_.rows, {"squareRows"}};
+  if (plan_.middle > 1) rows.kernels.insert(rows.kernels.end(), {"middleForward", "middleBack"});
+  if (target_.ptx != 0) return {rows, {plan_.columns, {"passColumns"}}};
+  Wanted columns{plan_.columns, {"columnsToWords", "wordsToColumns", "finishWords"}};
+  if (plan_.launches != Launches::separate)
+    columns.kernels.emplace_back(resident ? "iterate" : "carryColumns");
+  return {rows, columns};
 }
 
 void FftKernels::compile(const std::vector<Wanted>& programs) {
@@ -79,7 +83,8 @@ cl::Buffer FftKernels::makeData() const {
 
 void FftKernels::allocate() {
   if (data_() != nullptr) return;
-  const size_t carryBytes = sizeof(u64) * (plan_.carrySlots(target_.computeUnits) * plan_.height() + plan_.tiles());
+  const size_t carryBytes =
+      sizeof(u64) * (plan_.carrySlots(target_.computeUnits) * plan_.height() + plan_.tiles());
   carries_ = {context_, CL_MEM_READ_WRITE, carryBytes};
   queue_.commands().enqueueFillBuffer(carries_, u64{0}, 0, carryBytes);
   data_ = makeData();
@@ -108,7 +113,7 @@ void FftKernels::launchColumns(const cl::Buffer& words, const KernelSteps& steps
 }
 
 void FftKernels::launchPasses(const cl::Buffer& words, KernelSteps steps, u32 squarings) {
-  if (plan_.launches == Launches::resident) {
+  if (plan_.launches == Launches::resident && (target_.ptx != 0 || steps.fromWords + steps.toWords == 0)) {
     const u32 groups = plan_.residentGroups(target_.computeUnits);
     cl::Kernel& kernel = kernels_.at("iterate");
     setArguments(kernel, data_, tables_, words, carries_, status_, modulus_, steps, arrivals_, squarings);

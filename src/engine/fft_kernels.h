@@ -34,6 +34,8 @@ class FftKernels {
   void spoilData();
   void causeStall(const cl::Buffer& scratch);
 
+  // The transform of the last multiplication's factor.
+  const cl::Buffer& spectrum() const { return spectrum_; }
   const Plan& plan() const { return plan_; }
   const cl::Context& context() const { return context_; }
   Queue& queue() { return queue_; }
@@ -44,6 +46,7 @@ class FftKernels {
     const Pass& pass;  // sets the limit on registers
     std::vector<std::string> kernels;
   };
+  std::vector<Wanted> squaringPrograms() const;
   void compile(const std::vector<Wanted>& programs);
 
   template <typename... Arguments>

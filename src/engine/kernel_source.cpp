@@ -112,8 +112,9 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
 }
 
 std::vector<std::string> kernelFiles() {
-  return {"cl/vendor.cl", "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",    "cl/layout.cl",  "cl/rows.cl",
-          "cl/middle.cl", "cl/words.cl",   "cl/waiting.cl",   "cl/carries.cl", "cl/columns.cl", "cl/resident.cl"};
+  return {"cl/vendor.cl",  "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",
+          "cl/layout.cl",  "cl/rows.cl",    "cl/middle.cl",    "cl/words.cl",
+          "cl/waiting.cl", "cl/carries.cl", "cl/columns.cl",   "cl/resident.cl"};
 }
 
 }  // namespace gpuowl

@@ -101,10 +101,6 @@ Plan OpenClBackend::plan(u32 exponent, EngineChoice choice) const {
   return plans.front();
 }
 
-bool OpenClBackend::passesStatedLimits(const Plan& plan) const {
-  return plan.localBytes() > device_.localMemory || plan.launches == Launches::resident;
-}
-
 std::unique_ptr<Engine> OpenClBackend::createFor(const Plan& plan, u32 exponent, bool legacy) const {
   FftDiagnostics diagnostics;
   if (options_.timeKernels) {
@@ -115,7 +111,7 @@ std::unique_ptr<Engine> OpenClBackend::createFor(const Plan& plan, u32 exponent,
       }
     };
   }
-  // Whoever passes options to the compiler wants to hear from it.
+  // Such as -cl-nv-verbose, which prints registers and spills.
   if (options_.compilerOptions.find("verbose") != std::string::npos) {
     diagnostics.onCompilerLog = [log = log_](const std::string& text) {
       std::istringstream lines(text);
@@ -131,7 +127,7 @@ std::unique_ptr<Engine> OpenClBackend::create(u32 exponent, EngineChoice choice)
     return makeGmpEngine(exponent);
   }
   const Plan first = plan(exponent, choice);
-  if (!passesStatedLimits(first)) return createFor(first, exponent, choice.legacy);
+  if (target(choice.legacy).ptx == 0) return createFor(first, exponent, choice.legacy);
   std::string cause = "a wrong residue";
   try {
     std::unique_ptr<Engine> engine = createFor(first, exponent, choice.legacy);

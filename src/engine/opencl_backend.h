@@ -24,6 +24,7 @@ class OpenClBackend : public Backend {
   std::optional<u32> longerLength(u32 exponent, u32 length) const override;
 
   const Device& device() const { return device_; }
+  // With NVIDIA's assembly come limits past the stated ones, so create() probes every such engine.
   Limits limits(bool legacy) const;
   KernelTarget target(bool legacy) const;
   // The plan that create() tries first.
@@ -31,7 +32,6 @@ class OpenClBackend : public Backend {
 
  private:
   std::unique_ptr<Engine> createFor(const Plan& plan, u32 exponent, bool legacy) const;
-  bool passesStatedLimits(const Plan& plan) const;
 
   Device device_;
   BackendOptions options_;

@@ -88,7 +88,8 @@ u32 Plan::residentGroups(u32 computeUnits) const {
 }
 
 u32 Plan::carrySlots(u32 computeUnits) const {
-  return launches == Launches::separate ? tiles() : std::min(tiles(), computeUnits * (columns.groupsPerUnit + 1));
+  return launches == Launches::separate ? tiles()
+                                        : std::min(tiles(), computeUnits * (columns.groupsPerUnit + 1));
 }
 
 u32 Plan::localBytes() const { return std::max(columns.localBytes(halves), rows.localBytes(halves)); }

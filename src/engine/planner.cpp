@@ -12,9 +12,9 @@ namespace {
 
 constexpr u32 mostGroupPoints = 12288;  // three quarters of a unit's registers
 constexpr u32 mostThreadPoints = 32;
-constexpr u32 leastThreadsPerUnit = 1024;  // that any NVIDIA card runs at once
+constexpr u32 leastThreadsPerUnit = 1024;   // that any NVIDIA card runs at once
 constexpr u32 reservedLocalBytes = 1024;    // NVIDIA's, for each group
-constexpr u32 mostCachedPoints = 3 << 19;  // 24 MB, as measured on an H100
+constexpr u32 mostCachedPoints = 3 << 19;   // 24 MB, as measured on an H100
 constexpr u32 scarceLocalBytes = 64 << 10;  // up to which exchanging by halves is worth trying
 constexpr size_t passesKeptPerShape = 3;
 
@@ -74,7 +74,8 @@ void listRadices(u32 length, std::vector<u32>& chosen, std::vector<std::vector<u
 
 bool fitsUnit(const Pass& pass, bool halves, const Limits& limits) {
   const u32 bytes = pass.localBytes(halves);
-  return pass.threads <= limits.largestGroup && pass.threads * pass.groupsPerUnit <= leastThreadsPerUnit && bytes <= limits.localPerGroup &&
+  return pass.threads <= limits.largestGroup && pass.threads * pass.groupsPerUnit <= leastThreadsPerUnit &&
+         bytes <= limits.localPerGroup &&
          (pass.groupsPerUnit == 1 ||
           pass.groupsPerUnit * (bytes + reservedLocalBytes) <= limits.localPerUnit);
 }

@@ -10,13 +10,12 @@ std::future<Probe> startProbe(Engine& engine, bool multiplying) {
   const u32 exponent = engine.exponent();
   std::random_device random;
   mpz_class denominator = Residue::random(127, random()).value();
-  mpz_class inverse = mersenneNumber(exponent);
-  while (gcd(denominator, inverse) != 1) ++denominator;
-  mpz_invert(inverse.get_mpz_t(), denominator.get_mpz_t(), inverse.get_mpz_t());
+  std::optional<Residue> start;
+  while (!start) start = Residue::inverseOf(exponent, ++denominator);
 
   mpz_class numerator = 1;
   u32 shift = multiplying ? 0 : random() % exponent;
-  engine.write(0, Residue(exponent, std::move(inverse)).shifted(shift));
+  engine.write(0, start->shifted(shift));
   if (multiplying) {
     engine.copy(1, 0);
     engine.square(0, squarings);

@@ -26,4 +26,21 @@ TEST_CASE("bytes and shifts of a residue can be undone") {
   }
 }
 
+TEST_CASE("a short divisor has an inverse unless it shares a factor") {
+  for (const u32 divisor : {1, 2, 9, 1'000'003}) {
+    CHECK((Residue::inverseOf(1009, divisor).value() * Residue(1009, divisor)).value() == 1);
+  }
+  CHECK(!Residue::inverseOf(11, 3 * 23));
+}
+
+TEST_CASE("primes and powers agree with plain arithmetic") {
+  for (const u32 prime : {2U, 3U, 65'537U, 4'294'967'291U}) CHECK(isPrime(prime));
+  // The last three are strong pseudoprimes to the first few bases.
+  for (const u32 composite : {0U, 1U, 4U, 2047U, 25'326'001U, 3'215'031'751U}) CHECK(!isPrime(composite));
+  u64 shift = 1'000'000'006;
+  for (u32 squarings = 0; squarings < 70; ++squarings, shift = shift * 2 % 1'000'000'007) {
+    CHECK(shiftAfter(1'000'000'006, squarings, 1'000'000'007) == shift);
+  }
+}
+
 }  // namespace gpuowl

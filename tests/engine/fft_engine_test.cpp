@@ -1,67 +1,119 @@
-// The kernels against GMP, on plans chosen to reach every radix and every form.
-#include "engine/fft_engine.h"
-
+// The kernels against GMP.
 #include "engine/gmp_engine.h"
 #include "engine/lengths.h"
-#include "engine/probe.h"
+#include "engine/plans.h"
+#include "engine/words.h"
 #include "support/catch.h"
-#include "support/test_device.h"
 
 namespace gpuowl {
 namespace {
 
-u32 primeBelow(u32 number) {
-  while (!isPrime(number)) --number;
-  return number;
-}
+Plan planOf(const std::string& text) { return Plan::parse(text).value(); }
 
 std::unique_ptr<Engine> engineFor(const Plan& plan, u32 exponent, u32 computeUnits = 1) {
-  const u32 ptx = testDevice().computeCapability >= 70 ? testDevice().computeCapability : 0;
-  return makeFftEngine(testDevice(), plan, exponent, {computeUnits, ptx, ""});
+  return makeFftEngine(testDevice(), plan, exponent, testTarget(computeUnits));
 }
 
-// Runs the same operations on the engine and on GMP.
-void compareWithGmp(Engine& engine, bool multiplying) {
+Reading exercise(Engine& engine, u32 steps, bool multiplying) {
   const u32 exponent = engine.exponent();
-  const auto run = [&](Engine& subject) {
-    subject.write(0, Residue::random(exponent, 1));
-    const u32 shift = subject.squareMinusTwo(0, 3, exponent - 1);
-    subject.squareMinusTwo(0, 20, shift);
-    subject.square(0, 2);
-    if (multiplying) {
-      subject.write(1, Residue::random(exponent, 2));
-      subject.copy(2, 1);
-      subject.multiply(0, 2);
-      subject.square(0, 1);
-    }
-    return subject.read(0).get();
-  };
-  const Reading reading = run(engine);
+  engine.write(0, Residue::random(exponent, 1));
+  engine.squareMinusTwo(0, steps, engine.squareMinusTwo(0, 3, exponent - 1));
+  engine.square(0, 2);
+  if (multiplying) {
+    engine.write(1, Residue::random(exponent, 2));
+    engine.copy(2, 1);
+    engine.multiply(0, 2);
+    engine.square(0, 1);
+    engine.multiply(0, 0);
+  }
+  return engine.read(0).get();
+}
+
+void compareWithGmp(Engine& engine, u32 steps, bool multiplying = false) {
+  const Reading reading = exercise(engine, steps, multiplying);
   CHECK(reading.healthy());
   CHECK(reading.roundOff > 0);
-  CHECK((reading.value == run(*makeGmpEngine(exponent)).value));
+  CHECK((reading.value == exercise(*makeGmpEngine(engine.exponent()), steps, multiplying).value));
 }
 
 }  // namespace
 
-TEST_CASE("every radix and form of plan agrees with GMP") {
-  const auto [text, multiplying] = GENERATE(table<std::string, bool>({
-      {"columns 4.4 tile 2 threads 8x1 ahead 0, middle 1, rows 4.4 threads 8x1 ahead 0, panel 16, whole "
-       "separate",
-       true},
-      {"columns 3.6.5 tile 4 threads 32x1 ahead 1, middle 1, rows 7.4.2 threads 16x1 ahead 1, panel 4, "
-       "halves separate",
-       false},
-      {"columns 2.13 tile 8 threads 32x1 ahead 0, middle 9, rows 11.8 threads 32x1 ahead 0, panel 792, whole "
-       "separate",
-       true},
-      {"columns 10.32 tile 2 threads 32x1 ahead 0, middle 1, rows 15.16 threads 32x1 ahead 0, panel 8, whole "
-       "separate",
-       false},
-  }));
+TEST_CASE("every radix and layout agrees with GMP") {
+  const std::string text = GENERATE(shortestPlan, halvedPlan, threePassPlan, largeRadixPlan);
   CAPTURE(text);
-  const Plan plan = Plan::parse(text).value();
-  compareWithGmp(*engineFor(plan, primeBelow(plan.length() * 19)), multiplying);
+  const Plan plan = planOf(text);
+  compareWithGmp(*engineFor(plan, primeAtMost(plan.length() * 19)), 20,
+                 text == shortestPlan || text == threePassPlan);
+}
+
+TEST_CASE("carries die out at every word size that is allowed") {
+  const Plan plan = planOf(shortestPlan);
+  for (u32 exponent = smallestExponent(512) + 100; exponent <= largestExponent(512); exponent += 487) {
+    CAPTURE(exponent);
+    compareWithGmp(*engineFor(plan, primeAtMost(exponent)), 1100);  // past where the tags start again
+  }
+}
+
+TEST_CASE("numbers with a pattern are squared rightly or reported") {
+  const u32 exponent = primeAtMost(largestExponent(512));
+  const auto engine = engineFor(planOf(shortestPlan), exponent);
+  const auto squareOf = [&](const Residue& value) {
+    engine->write(0, value);
+    engine->square(0, 1);
+    return engine->read(0).get();
+  };
+  for (const Residue& value : {Residue(exponent, 0), Residue(exponent, 1), Residue(exponent, -1),
+                               Residue(exponent, -2), Residue::powerOfTwo(exponent, exponent - 1)}) {
+    const Reading reading = squareOf(value);
+    CHECK(reading.healthy());
+    CHECK((reading.value == value * value));
+  }
+  // Every word near its largest, so that the sums outgrow a double.
+  const std::vector<i32> words(512, (1 << 20) - 3);
+  CHECK(!squareOf(fromWords(exponent, words)).healthy());
+  CHECK(squareOf(Residue::random(exponent, 3)).healthy());
+}
+
+TEST_CASE("registers and readings do not disturb each other") {
+  const u32 exponent = 10'007;
+  const auto run = [](Engine& engine) {
+    std::vector<std::future<Reading>> pending;
+    for (u32 target = 0; target < 3; ++target) engine.write(target, Residue::random(exponent, target));
+    for (u32 step = 0; step < 30; ++step) {
+      engine.squareMinusTwo(step / 2 % 3, step % 4, step * 331);
+      if (step % 7 == 0) engine.write((step + 1) % 3, Residue::random(exponent, step));
+      if (step % 5 == 0) engine.multiply(step % 3, step % 2);
+      if (step % 3 == 0) pending.push_back(engine.read(step % 2));
+    }
+    std::vector<u64> results;
+    results.reserve(pending.size());
+    for (auto& reading : pending) results.push_back(reading.get().value.res64());
+    return results;
+  };
+  CHECK(run(*engineFor(planOf(shortestPlan), exponent)) == run(*makeGmpEngine(exponent)));
+}
+
+// A CPU need not run two groups at once, but one tile waits only for itself.
+TEST_CASE("the forms that wait agree with GMP, and report a wait that runs out") {
+  const std::string launches = GENERATE("fused", "resident");
+  CAPTURE(launches);
+  const auto engine = engineFor(planOf("columns 4.4 tile 4 threads 16x1 ahead 0, middle 1, rows 2.2 threads "
+                                       "16x1 ahead 0, panel 4, whole " +
+                                       launches),
+                                2503);
+  compareWithGmp(*engine, 1100);
+  engine->inject({Fault::Kind::stall});
+  engine->square(0, 5);
+  CHECK(engine->read(0).get().stalled);
+  compareWithGmp(*engine, 5);
+}
+
+TEST_CASE("groups that wait for each other give the right result or a stall") {
+  Plan plan = planOf(shortestPlan);
+  plan.launches = GENERATE(Launches::fused, Launches::resident);
+  const Reading reading = exercise(*engineFor(plan, 10'007, 2), 5, false);
+  if (testDevice().isGpu) CHECK(!reading.stalled);
+  CHECK((reading.stalled || reading.value == exercise(*makeGmpEngine(10'007), 5, false).value));
 }
 
 }  // namespace gpuowl
