@@ -11,8 +11,8 @@ namespace gpuowl {
 
 namespace {
 
-// Rounds the kernels' constants to single precision, which spoils every result.
-constexpr const char* miscompiling = "-cl-single-precision-constant";
+// Turns the inverse transforms into forward ones.
+constexpr const char* miscompiling = "-Dyx=xy";
 
 }  // namespace
 
