@@ -22,19 +22,13 @@ mpz_class startDenominator() { return mpz_class("1461920491413475688579092859903
 
 u32 startShift(u32 exponent) { return exponent / 3; }
 
-Residue fractionModulo(u32 exponent, const mpz_class& numerator, const mpz_class& denominator) {
-  mpz_class inverse = mersenneNumber(exponent);
-  mpz_invert(inverse.get_mpz_t(), denominator.get_mpz_t(), inverse.get_mpz_t());
-  return {exponent, inverse * numerator};
-}
-
 }  // namespace
 
 Reading perform(Engine& engine, Exercise exercise) {
   constexpr Engine::Register value = 0;
   constexpr Engine::Register start = 1;
   const u32 exponent = engine.exponent();
-  engine.write(value, fractionModulo(exponent, 1, startDenominator()).shifted(startShift(exponent)));
+  engine.write(value, Residue::inverseOf(exponent, startDenominator()).value().shifted(startShift(exponent)));
   if (exercise.multiplies) engine.copy(start, value);
   const u32 shift = engine.squareMinusTwo(value, exercise.steps, startShift(exponent));
   engine.square(value, 1);
@@ -50,7 +44,7 @@ Residue resultAsFraction(u32 exponent, Exercise exercise) {
   for (u32 step = 0; step < exercise.steps; ++step) value = value * value - 2;
   value *= value;
   if (exercise.multiplies) value *= start;
-  return fractionModulo(exponent, value.get_num(), value.get_den());
+  return Residue::inverseOf(exponent, value.get_den()).value() * Residue(exponent, value.get_num());
 }
 
 std::string fingerprint(const Residue& value) {

@@ -75,11 +75,7 @@ void checkExponent(Engine& engine, const std::vector<PublishedRow>& rows) {
 
     const Reading reading = engine.read(target).get();
     Residue value = isLucasLehmer ? reading.value.unshifted(shift) : reading.value;
-    if (row.kind == "type 1") {
-      mpz_class ninth;
-      mpz_invert(ninth.get_mpz_t(), mpz_class(9).get_mpz_t(), mersenneNumber(exponent).get_mpz_t());
-      value = value * Residue(exponent, ninth);
-    }
+    if (row.kind == "type 1") value = value * Residue::inverseOf(exponent, 9).value();
     INFO(fmt::format("{} {} at {}, error {:.3f}; {}", row.kind, exponent, row.iteration, reading.roundOff,
                      engine.description()));
     CHECK(reading.healthy());
@@ -125,9 +121,10 @@ void checkPublishedFactors(size_t stride) {
   if (factors.empty()) WARN("no published data found, so nothing was checked");
   Ahead<bool> found(factors.size(), [&](size_t index) {
     const auto& entry = factors[index];
-    return std::ranges::all_of(usableArithmetics(testDevice(), bitCount(entry.second)), [&](Arithmetic arithmetic) {
-      return findsFactor({.device = testDevice(), .arithmetic = arithmetic}, entry.first, entry.second);
-    });
+    return std::ranges::all_of(
+        usableArithmetics(testDevice(), bitCount(entry.second)), [&](Arithmetic arithmetic) {
+          return findsFactor({.device = testDevice(), .arithmetic = arithmetic}, entry.first, entry.second);
+        });
   });
   for (const auto& entry : factors) {
     INFO(entry.first << " has the factor " << entry.second.get_str());
