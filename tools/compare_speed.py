@@ -23,10 +23,11 @@ COLOURS = {"gpuowl": "#0072b2", "PRPLL": "#d55e00", "clFFT": "#009e73", "GMP": "
 
 
 def run(command: list[str], folder: Path | str | None = None) -> str:
-    print(shlex.join(command), file=sys.stderr)
+    """A program that fails leaves gaps in its column, and the others' times are kept."""
+    sys.stderr.write(f"{shlex.join(command)}\n")
     done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode != 0:
-        sys.exit(f"{done.stdout}{command[0]} failed with exit code {done.returncode}")
+        sys.stderr.write(f"{done.stdout}{command[0]} FAILED with exit code {done.returncode}\n")
     return done.stdout
 
 
@@ -39,7 +40,10 @@ def read_times(text: str, column: str = "microseconds") -> Times:
 def time_gpuowl(build: Path, exponents: str) -> Times:
     with tempfile.TemporaryDirectory() as folder:
         run([str(build / "gpuowl"), "-bench", exponents, "-csv", "bench.csv"], folder)
-        return read_times(Path(folder, "bench.csv").read_text())
+        table = Path(folder, "bench.csv")
+        if not table.exists():
+            sys.exit("gpuowl gave no times to compare with")
+        return read_times(table.read_text())
 
 
 def time_baseline(build: Path, name: str, exponents: str) -> Times:
