@@ -6,7 +6,7 @@
 
 // Run `digit` of a round is runs[run], in row w.
 #define FOR_EACH_RUN                                                                                \
-  FOR_EACH_ROUND (COLUMN_FIRST)                                                                     \
+  FOR_EACH_ROUND(COLUMN_FIRST)                                                                      \
   UNROLL for (uint digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
               digit < COLUMN_FIRST.radix; ++digit, ++run, w += COLUMN_FIRST.stride)
 
@@ -40,7 +40,7 @@ INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulon
                            global volatile Status* status, uint tile, Modulus modulus, Shift shift, uint tag,
                            uint* error, local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
-  FOR_EACH_ROUND (COLUMN_LAST) {
+  FOR_EACH_ROUND(COLUMN_LAST) {
     loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
                rowOffset(MIRROR_PAIRS, 0));
   }
@@ -83,7 +83,7 @@ INLINE_LATE void transformTile(Run* runs, global Complex* data, uint tile, local
   }
   FIRST_STAGE(COLUMN_FIRST, COLUMN_FIRST_RADIX, FORWARD)
   COLUMN_STEPS(STEP)
-  FOR_EACH_ROUND (COLUMN_LAST) {
+  FOR_EACH_ROUND(COLUMN_LAST) {
     storePoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
                 rowOffset(MIRROR_PAIRS, 0));
   }

@@ -100,13 +100,13 @@ INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables,
 
 // The stage with which a transform starts has no twist.
 #define FIRST_STAGE(stage, radix, direction) \
-  FOR_EACH_ROUND (stage) TRANSFORM_HELD_LINES(stage, radix, 0, 0, direction)
+  FOR_EACH_ROUND(stage) TRANSFORM_HELD_LINES(stage, radix, 0, 0, direction)
 
 // Threads on the mirror side work on conjugates.
 INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
   if (!stage.mirrored) return;
   const double sign = threadIndex() % 2 ? -1 : 1;
-  FOR_EACH_ROUND (stage) {
+  FOR_EACH_ROUND(stage) {
     Complex* points = v + firstPoint(stage, round);
     UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = conjugateBy(points[i], sign);
   }
@@ -144,7 +144,7 @@ INLINE void exchange(Complex* v, Twiddle* twiddles, Stage from, Stage to, bool w
   {                                                                             \
     Twiddle twiddles[radix];                                                    \
     exchange(v, twiddles, from, to, within32, slots, tables, direction);        \
-    FOR_EACH_ROUND (to) {                                                       \
+    FOR_EACH_ROUND(to) {                                                        \
       if (round > 0) loadStageTwiddles(twiddles, to, round, tables, direction); \
       TRANSFORM_HELD_LINES(to, radix, 1, twiddles, direction)                   \
     }                                                                           \

@@ -9,44 +9,25 @@
 
 #include "engine/fft_kernels.h"
 #include "engine/words.h"
+#include "opencl/pinned_array.h"
 
 namespace gpuowl {
 
 namespace {
 
-// Page-locked host memory for one number and the status, so that transfers do not block the caller.
-class Staging {
- public:
-  Staging(const cl::Context& context, cl::CommandQueue commands, u32 length)
-      : commands_(std::move(commands)),
-        buffer_(context, CL_MEM_ALLOC_HOST_PTR, byteCount(length)),
-        words_(static_cast<i32*>(commands_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                                            byteCount(length))),
-               length) {}
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    clEnqueueUnmapMemObject(commands_(), buffer_(), words_.data(), 0, nullptr, nullptr);
-    clFinish(commands_());
-  }
+// One number and the status on their way to or from the device.
+struct Staging {
+  Staging(const Queue& queue, u32 length) : words(queue, length), status(queue, 1) {}
 
-  std::span<i32> words() const { return words_; }
-  KernelStatus* status() const { return reinterpret_cast<KernelStatus*>(words_.data() + words_.size()); }
-
+  PinnedArray<i32> words;
+  PinnedArray<KernelStatus> status;
   std::atomic<bool> reading = false;  // while another thread has yet to convert the words
-
- private:
-  static size_t byteCount(u32 length) { return length * sizeof(i32) + sizeof(KernelStatus); }
-
-  cl::CommandQueue commands_;
-  cl::Buffer buffer_;
-  std::span<i32> words_;
 };
 
 Reading interpret(const Staging& staging, u32 exponent) {
-  const KernelStatus status = *staging.status();
+  const KernelStatus status = staging.status.elements().front();
   const auto error = std::bit_cast<double>(u64{status.largestError} << 32);
-  return {fromWords(exponent, staging.words()),
+  return {fromWords(exponent, staging.words.elements()),
           error <= 0.5 ? error : std::numeric_limits<double>::quiet_NaN(), status.stalled != 0};
 }
 
@@ -78,7 +59,7 @@ class FftEngine : public Engine {
   void write(Register target, const Residue& value) override {
     withOpenCl([&] {
       if (underWay_ && underWay_->target == target) settle();
-      const std::span<i32> words = freeStaging()->words();
+      const std::span<i32> words = freeStaging()->words.elements();
       toWords(value, words);
       kernels_.queue().write(allocated(target), words.data(), words.size_bytes());
     });
@@ -114,9 +95,9 @@ class FftEngine : public Engine {
       settle();
       if (std::chrono::steady_clock::now() >= nextKernelTimes_) reportKernelTimes();
       const std::shared_ptr<Staging> staging = freeStaging();
-      const std::span<i32> words = staging->words();
+      const std::span<i32> words = staging->words.elements();
       commands().enqueueReadBuffer(registers_.at(source), CL_FALSE, 0, words.size_bytes(), words.data());
-      kernels_.takeStatus(staging->status());
+      kernels_.takeStatus(staging->status.elements().data());
       staging->reading = true;
       return std::async(std::launch::async, [staging, done = kernels_.queue().mark(), exponent = exponent_] {
         withOpenCl([&] { waitFor(done); });
@@ -150,7 +131,7 @@ class FftEngine : public Engine {
   std::shared_ptr<Staging> freeStaging() {
     const auto found = std::ranges::find_if(stagings_, [](const auto& staging) { return !staging->reading; });
     if (found != stagings_.end()) return *found;
-    return stagings_.emplace_back(std::make_shared<Staging>(kernels_.context(), mapping_, length()));
+    return stagings_.emplace_back(std::make_shared<Staging>(mapping_, length()));
   }
 
   void settle() {
@@ -215,7 +196,7 @@ class FftEngine : public Engine {
   u32 exponent_;
   FftDiagnostics diagnostics_;
   FftKernels kernels_;
-  cl::CommandQueue mapping_;  // always idle, so that mapping never waits for the kernels
+  Queue mapping_;  // always idle, so that mapping never waits for the kernels
   std::map<Register, cl::Buffer> registers_;
   std::vector<std::shared_ptr<Staging>> stagings_;
   std::optional<UnderWay> underWay_;

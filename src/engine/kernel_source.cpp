@@ -44,8 +44,7 @@ std::string passDefinitions(std::string_view name, const Pass& pass,
                     "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n#define {0}_FIRST_RADIX {8}\n#define "
                     "{0}_LAST_RADIX {9}\n",
                     name, stages.size() - 1, steps, stepsBack, pass.threads, pass.pointsPerThread(),
-                    pass.lines * pass.pitch(halves), pass.prefetch, pass.radices.front(),
-                    pass.radices.back());
+                    pass.slots(halves), pass.prefetch, pass.radices.front(), pass.radices.back());
 }
 
 // The radices, and whether each is twisted. Only the stage with which a transform starts is not.

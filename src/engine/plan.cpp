@@ -81,6 +81,12 @@ u32 Pass::pitch(bool halves) const {
   return divideUp(slots, banks) * banks + banks / lines;
 }
 
+// Rows that fetch ahead keep their later twists there too; see cl/rows.cl.
+u32 Pass::slots(bool halves) const {
+  const u32 notes = radices.front() + length() / radices.front() + 1 + length() / radices.back();
+  return lines * pitch(halves) + (kind == Kind::rows && prefetch != 0 ? notes : 0);
+}
+
 u32 Plan::middleThreads() const { return std::gcd(2 * rows.length(), 128U); }
 
 u32 Plan::residentGroups(u32 computeUnits) const {
@@ -102,6 +108,7 @@ bool Plan::isLegal() const {
   if (columns.radices.end()[-2] % 2 != 0) return false;
   if (panel == 0 || panel % tile != 0) return false;
   if (rows.stages().front().stride % (panel == width() ? 2 : panel) != 0) return false;
+  if (rows.prefetch != 0 && (halves || launches == Launches::resident)) return false;
   return launches != Launches::resident ||
          (middle == 1 && rows.threads == columns.threads && rows.groupsPerUnit == columns.groupsPerUnit);
 }

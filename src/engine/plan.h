@@ -38,7 +38,8 @@ struct Pass {
   // The layout of local memory, in slots of a point or, with `halves`, of half a point.
   u32 padEvery() const;
   u32 pitch(bool halves) const;
-  u32 localBytes(bool halves) const { return lines * pitch(halves) * (halves ? 8 : 16); }
+  u32 slots(bool halves) const;
+  u32 localBytes(bool halves) const { return slots(halves) * (halves ? 8 : 16); }
 
   bool operator==(const Pass&) const = default;
 };
