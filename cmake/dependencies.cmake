@@ -13,6 +13,8 @@ add_library(gpuowl_dependencies INTERFACE)
 if(fmt_VERSION MATCHES "^9\\.")
   add_library(gpuowl_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt_library.cpp)
   target_include_directories(gpuowl_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+  # GCC 13 sees an overrun in fmt's big integers that is not there.
+  target_compile_options(gpuowl_fmt PRIVATE -w)
 else()
   add_library(gpuowl_fmt ALIAS fmt::fmt-header-only)
 endif()
