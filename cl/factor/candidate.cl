@@ -16,7 +16,8 @@ typedef struct {
 
 INLINE Candidate candidateAt(Stretch stretch, ulong spacing, uint index) {
   const ulong low = multiplyAddWide(index, (uint)spacing, stretch.firstLow);
-  const Candidate q = {multiplyAddWide(index, (uint)(spacing >> 32), stretch.firstHigh) + (low >> 32), (uint)low};
+  const Candidate q = {multiplyAddWide(index, (uint)(spacing >> 32), stretch.firstHigh) + (low >> 32),
+                       (uint)low};
   return q;
 }
 

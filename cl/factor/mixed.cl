@@ -58,7 +58,7 @@ INLINE Power reduce(double large, double small, uint word, Modulus q, bool doubl
   const double estimate = fma(minusQuotient, q.scaledHigh, large) + fma(minusQuotient, q.scaledLow, small);
 
   Power x;
-  x.low = as_int(multiplyAdd((uint)as_ulong(rounded), q.low, word) << doubled);
+  x.low = as_int((word + (uint)as_ulong(rounded) * q.low) << doubled);
   x.realLow = x.low;
   const double rest = fma(x.realLow, doubled ? -0x1p29 : -0x1p30, estimate);
   const double high = fma(rest, doubled ? 0x1p-30 : 0x1p-31, SCALED_ROUNDER);
@@ -75,8 +75,8 @@ INLINE Power powerOfTwo(uint exponent, Modulus q) {
 INLINE Power square(Power x, Modulus q, bool doubled) {
   const ulong lowSquare = (long)x.low * x.low;
   const uint multiple = (uint)lowSquare * q.inverse;
-  uint word = (uint)(multiplyAddWide(multiple, q.low, lowSquare) >> 32);
-  word = multiplyAdd(x.twiceHigh, x.low, multiplyAdd(multiple, q.high, word));
+  const uint word =
+      (uint)(multiplyAddWide(multiple, q.low, lowSquare) >> 32) + multiple * q.high + x.twiceHigh * x.low;
 
   const double large = x.scaledHigh * x.scaledHigh;
   double small = fma(x.scaledHigh, x.scaledHigh, -large);

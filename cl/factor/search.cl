@@ -2,11 +2,6 @@
 // drift apart, so that one's local memory traffic hides behind another's arithmetic.
 
 #define NO_CANDIDATE 0xffffffffu
-// Even and odd threads share out the even and the odd words. With a single counter NVIDIA's compiler would
-// merge a warp's additions, which costs more than it saves here.
-#ifndef TEAMS
-#define TEAMS 2
-#endif
 
 // The powers that lead to 2 exactly if q is a factor. Ladder in factor/arithmetic.h.
 typedef struct {
@@ -47,9 +42,10 @@ typedef struct {
 } Cursor;
 
 // An index in the stretch, or NO_CANDIDATE if the next word is empty or past the end.
-INLINE uint nextSurvivor(Cursor* cursor, uint start, local const uint* struck, uint words, local uint* wordsTaken) {
+INLINE uint nextSurvivor(Cursor* cursor, uint start, local const uint* struck, uint words,
+                         local uint* wordsTaken) {
   if (cursor->survivors == 0) {
-    cursor->word = atomic_add(wordsTaken, TEAMS);
+    cursor->word = atomic_inc(wordsTaken);
     if (cursor->word < words) cursor->survivors = ~struck[cursor->word];
   }
   const uint bit = 31 - clz(cursor->survivors);  // all ones if there is none
@@ -59,16 +55,12 @@ INLINE uint nextSurvivor(Cursor* cursor, uint start, local const uint* struck, u
 
 // Reports each candidate whose remainder looks like a factor's, and each sampled one. `counts` gets the
 // number of reports, even past the capacity, and the number of groups that ran.
-kernel
-#ifndef NO_REQD
-__attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
-#endif
-void searchSegments(
-    uint segmentsPerStretch, global const Stretch* stretches, global const uint* allPhases, global uint* counts,
-    global Report* reports, global const SieveModulus* moduli, global const uint* patterns, uint patternCount,
-    uint firstLarge, uint modulusCount, ulong spacing, Ladder ladder) {
+kernel void searchSegments(uint segmentsPerStretch, global const Stretch* stretches,
+                           global const uint* allPhases, global uint* counts, global Report* reports,
+                           global const SieveModulus* moduli, global const uint* patterns, uint patternCount,
+                           uint firstLarge, uint modulusCount, ulong spacing, Ladder ladder) {
   local uint struck[SEGMENT_WORDS];
-  local uint wordsTaken[TEAMS];
+  local uint wordsTaken;
 
   const uint stretchNumber = (uint)get_group_id(0) / segmentsPerStretch;
   const uint segment = (uint)get_group_id(0) % segmentsPerStretch;
@@ -80,10 +72,11 @@ void searchSegments(
 
   copyPatterns(struck, words, segment, moduli, phases, patterns, patternCount);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (length > 0) strikePrimes(struck, length, segment, moduli, phases, patternCount, firstLarge, modulusCount);
+  if (length > 0)
+    strikePrimes(struck, length, segment, moduli, phases, patternCount, firstLarge, modulusCount);
   if (get_local_id(0) == 0) {
     if (length % 32 != 0) atomic_or(struck + length / 32, ~0u << length % 32);
-    for (int team = 0; team < TEAMS; ++team) wordsTaken[team] = team;
+    wordsTaken = 0;
     atomic_inc(counts + 1);
 #ifdef INJECT_LOST_SURVIVOR
     atomic_or(struck, ~0u);
@@ -95,7 +88,7 @@ void searchSegments(
     uint index[AT_ONCE];
     Modulus q[AT_ONCE];
 #pragma unroll
-    for (int i = 0; i < AT_ONCE; ++i) index[i] = nextSurvivor(&cursor, start, struck, words, wordsTaken + get_local_id(0) % TEAMS);
+    for (int i = 0; i < AT_ONCE; ++i) index[i] = nextSurvivor(&cursor, start, struck, words, &wordsTaken);
 #pragma unroll
     for (int i = 0; i < AT_ONCE; ++i) q[i] = makeModulus(candidateAt(stretch, spacing, index[i]));
 

@@ -2,17 +2,15 @@
 //
 // Bit b of word w stands for the segment's candidate 32 w + b. The moduli (factor/sieve.h) come in order:
 //   patterns  products of the least primes, whose strikes are copied from a periodic table;
-//   primes    each walked by one thread, the largest of them striking a segment at most once.
+//   primes    walked by many threads each, then by one, and the largest strike a segment at most once.
 // A modulus's phase says where in its period a segment begins: a word of the pattern, or the prime's first
 // strike. Phases are fractions of the period in 32 bits, so that they wrap by themselves. They are rounded
 // up, and exact for as long as the modulus times the number of segments is within 2^32.
 
 #define SEGMENT_LENGTH (32 * SEGMENT_WORDS)
-// A thread alone would keep its group waiting on each of the least primes.
-#ifndef LANES
-#define SHARED_PRIMES 512
+// A thread alone would keep its group waiting on each of the least primes. Tuned on an H100.
+#define SHARED_PRIMES 128
 #define LANES 32
-#endif
 
 typedef struct {
   uint period;
@@ -20,7 +18,8 @@ typedef struct {
 } __attribute__((aligned(8))) SieveModulus;
 
 // One thread for each modulus of each stretch. The first segment begins at q * multiplier in the period.
-kernel void findPhases(global const Stretch* stretches, global uint* phases, global const SieveModulus* moduli, global const uint* multipliers, uint modulusCount) {
+kernel void findPhases(global const Stretch* stretches, global uint* phases,
+                       global const SieveModulus* moduli, global const uint* multipliers, uint modulusCount) {
   const uint groupsPerStretch = (modulusCount + GROUP_SIZE - 1) / GROUP_SIZE;
   const uint stretch = (uint)get_group_id(0) / groupsPerStretch;
   const uint i = (uint)get_group_id(0) % groupsPerStretch * GROUP_SIZE + (uint)get_local_id(0);
@@ -36,7 +35,7 @@ INLINE uint startInPeriod(SieveModulus modulus, uint phase, uint segment) {
 
 // Sets the first `words` words, and perhaps more. Each table goes on for a segment past its period.
 INLINE void copyPatterns(local uint* struck, uint words, uint segment, global const SieveModulus* moduli,
-                  global const uint* phases, global const uint* patterns, uint patternCount) {
+                         global const uint* phases, global const uint* patterns, uint patternCount) {
   for (uint first = (uint)get_local_id(0); first < words; first += PATTERN_RUN * GROUP_SIZE) {
     uint run[PATTERN_RUN] = {0};
     global const uint* table = patterns + first;
@@ -66,7 +65,7 @@ INLINE void walkPrimes(local uint* struck, uint length, uint segment, global con
 
 // The moduli from `firstLarge` on exceed the segment's length, and come in whole runs.
 INLINE void strikePrimes(local uint* struck, uint length, uint segment, global const SieveModulus* moduli,
-                  global const uint* phases, uint first, uint firstLarge, uint end) {
+                         global const uint* phases, uint first, uint firstLarge, uint end) {
   const uint shared = min(first + SHARED_PRIMES, firstLarge);
   walkPrimes(struck, length, segment, moduli, phases, first, shared, min(LANES, GROUP_SIZE));
   walkPrimes(struck, length, segment, moduli, phases, shared, firstLarge, 1);

@@ -3,17 +3,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// NVIDIA's compiler would regroup a chain of these into more instructions.
-INLINE uint multiplyAdd(uint a, uint b, uint c) {
-#if PTX && !defined(PLAIN_MAD)
-  __asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
-  return c;
-#else
-  return a * b + c;
-#endif
-}
-
-// In this form alone it becomes one instruction, also where a factor is the same throughout a loop.
+// On NVIDIA only this form becomes one instruction, also where a factor stays the same throughout a loop.
 INLINE ulong multiplyAddWide(uint a, uint b, ulong c) {
 #if PTX
   uint low = (uint)c;

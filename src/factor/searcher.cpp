@@ -93,10 +93,11 @@ KernelShape defaultShape(const Device& device) {
   // A little is left for the counters.
   const auto localWords = static_cast<u32>(std::min<u64>(device.localMemory / sizeof(u32) - 64, 10240));
   const u32 segmentWords = localWords / runWords * runWords;
+  // On an H100 a deeper sieve, or more candidates at once, gains nothing.
   return {.groupSize = groupSize,
           .segmentWords = segmentWords,
           .atOnce = 2,
-          .deepestPrime = 4 * 32 * segmentWords};
+          .deepestPrime = 6 * 32 * segmentWords};
 }
 
 struct Searcher::Parts {
@@ -115,8 +116,9 @@ struct Searcher::Parts {
     findPhases = cl::Kernel(program, "findPhases");
     setArguments(findPhases, stretches, phases, moduli, multipliers, modulusCount);
     searchSegments = cl::Kernel(program, "searchSegments");
-    setArgumentsFrom(searchSegments, 1, stretches, phases, counts, reports, moduli, patterns, tables.patternCount,
-                     tables.firstLarge, modulusCount, cl_ulong{candidateSpacing(exponent)},
+    setArgumentsFrom(searchSegments, 1, stretches, phases, counts, reports, moduli, patterns,
+                     tables.patternCount, tables.firstLarge, modulusCount,
+                     cl_ulong{candidateSpacing(exponent)},
                      makeLadder(plan.arithmetic, exponent, level.bits()));
   }
 
@@ -132,7 +134,8 @@ struct Searcher::Parts {
     u32 count = 0;
     u32 segments = 0;
     for (const Stretch& stretch : round.stretches) {
-      host.stretches.at(count++) = {lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()), stretch.length, 0, 0};
+      host.stretches.at(count++) = {lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()),
+                                    stretch.length, 0, 0};
       segments = std::max(segments, divideRoundingUp(stretch.length, plan.shape.segmentLength()));
     }
     host.stretches[round.sampleStretch].sampleStart = round.sampleStart;
@@ -143,7 +146,8 @@ struct Searcher::Parts {
     const u32 groupSize = plan.shape.groupSize;
     commands.enqueueWriteBuffer(stretches, CL_FALSE, 0, count * sizeof(DeviceStretch), host.stretches.data());
     commands.enqueueWriteBuffer(counts, CL_FALSE, 0, sizeof host.counts, &host.counts);
-    if (modulusCount > 0) queue.launch(findPhases, u64{count} * divideRoundingUp(modulusCount, groupSize), groupSize);
+    if (modulusCount > 0)
+      queue.launch(findPhases, u64{count} * divideRoundingUp(modulusCount, groupSize), groupSize);
     setArguments(searchSegments, segments);
     queue.launch(searchSegments, u64{count} * segments, groupSize);
     commands.enqueueReadBuffer(counts, CL_FALSE, 0, sizeof host.counts, &host.counts);
@@ -195,14 +199,15 @@ std::vector<mpz_class> Searcher::finish() {
   if (counts.groups != oldest.groups) {
     throw FactorMismatch(fmt::format("it searched {} of {} segments", counts.groups, oldest.groups));
   }
-  if (counts.reports > reportCapacity) throw FactorMismatch(fmt::format("it claims {} factors", counts.reports));
+  if (counts.reports > reportCapacity)
+    throw FactorMismatch(fmt::format("it claims {} factors", counts.reports));
   return checkReports(parts_->exponent, parts_->plan.arithmetic, parts_->sieve, oldest.round,
                       std::span(oldest.transfers->reports).first(counts.reports));
 }
 
 void Searcher::logKernelTimes(const Log& log) {
   for (const auto& [name, time] : withOpenCl([&] { return parts_->queue.takeKernelTimes(); })) {
-    log.write(fmt::format("{}: {} launches, {:.6f} s", name, time.launches, time.seconds));
+    log.write(fmt::format("{}: {} launches, {:.3f} s", name, time.launches, time.seconds));
   }
 }
 

@@ -13,8 +13,8 @@ class PinnedArray {
   PinnedArray(const Queue& queue, size_t count)
       : commands_(queue.commands()),
         buffer_(commands_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_ALLOC_HOST_PTR, count * sizeof(Element)),
-        elements_(static_cast<Element*>(commands_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                                                   0, count * sizeof(Element))),
+        elements_(static_cast<Element*>(commands_.enqueueMapBuffer(
+                      buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, count * sizeof(Element))),
                   count) {}
   PinnedArray(const PinnedArray&) = delete;
   PinnedArray& operator=(const PinnedArray&) = delete;

@@ -13,7 +13,8 @@ inline std::vector<mpz_class> bruteForceFactors(const FactorJob& job) {
   const mpz_class two = 2;
   const mpz_class step = two * job.exponent;
   const mpz_class low = mpz_class(1) << job.lowBits;
-  const mpz_class high = job.highBits < job.exponent ? mpz_class(mpz_class(1) << job.highBits) : mersenneNumber(job.exponent);
+  const mpz_class high =
+      job.highBits < job.exponent ? mpz_class(mpz_class(1) << job.highBits) : mersenneNumber(job.exponent);
   std::vector<mpz_class> factors;
   mpz_class power;
   for (mpz_class q = (low + step - 1) / step * step + 1; q < high; q += step) {

@@ -52,7 +52,8 @@ void checkSeededRanges(u32 bitsOfK) {
   for (u32 count = 0; count < 200; ++count) {
     const u32 exponentBits = 4 + random() % 29;
     const u32 high = exponentBits + 2 + random() % bitsOfK;
-    checkAgainstBruteForce({randomExponent(random, exponentBits), high - 1 - static_cast<u32>(random() % 5), high});
+    checkAgainstBruteForce(
+        {randomExponent(random, exponentBits), high - 1 - static_cast<u32>(random() % 5), high});
   }
 }
 
@@ -71,7 +72,8 @@ u32 checkUnderKills(const FactorJob& job, const Factors& expected, std::mt19937_
   }
   runProgram(folder.path(), flags);
   std::string factors;
-  for (const mpz_class& factor : expected) factors += (factors.empty() ? "\"" : ",\"") + factor.get_str() + '"';
+  for (const mpz_class& factor : expected)
+    factors += (factors.empty() ? "\"" : ",\"") + factor.get_str() + '"';
   const std::string results = readTextFile(folder / "results.txt", 10'000);
   INFO(results);
   CHECK(std::ranges::count(results, '\n') == 1);
@@ -111,7 +113,8 @@ TEST_CASE("bad ranges are refused by name") {
                     "the exponent 1001 is not prime, and trial factoring needs a prime one");
   CHECK_THROWS_WITH(requireRunnable(FactorJob{1009, 20, 20}),
                     "the range 2^20 to 2^20 is empty: its low end must be below its high end");
-  CHECK_THROWS_WITH(requireRunnable(FactorJob{1009, 20, 96}), "the range ends at 2^96, past the limit of 2^95");
+  CHECK_THROWS_WITH(requireRunnable(FactorJob{1009, 20, 96}),
+                    "the range ends at 2^96, past the limit of 2^95");
 }
 
 TEST_CASE("a stopped search shows its progress, resumes, and keeps its outcome until retired") {

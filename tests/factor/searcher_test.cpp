@@ -49,7 +49,8 @@ TEST_CASE("stretches of any lengths cover a level's candidates exactly once") {
   for (const auto& [exponent, bits] : {std::pair(3U, 3U), {11U, 11U}, {11U, 7U}, {23U, 22U}, {1009U, 27U}}) {
     std::vector<u64> expected;
     for (u64 q = 1; q < u64{1} << bits && mersenneNumber(exponent) > fromWord64(q); q += 2 * exponent) {
-      if (q > u64{1} << (bits - 1) && (q % 8 == 1 || q % 8 == 7) && std::gcd(q, 1155) == 1) expected.push_back(q);
+      if (q > u64{1} << (bits - 1) && (q % 8 == 1 || q % 8 == 7) && std::gcd(q, 1155) == 1)
+        expected.push_back(q);
     }
     const Level level(exponent, bits);
     LevelPosition position;
@@ -84,7 +85,8 @@ TEST_CASE("a small GPU without FP64 can factor") {
   CHECK(plan.arithmetic == Arithmetic::integer);
   CHECK(plan.shape.segmentWords * sizeof(u32) < small.localMemory);
   CHECK(findsFactor(plan, 109, mpz_class("870035986098720987332873")));
-  CHECK_FALSE(findsFactor(plan, 109, mpz_class("870035986098720987332873") + fromWord64(candidateSpacing(109))));
+  CHECK_FALSE(
+      findsFactor(plan, 109, mpz_class("870035986098720987332873") + fromWord64(candidateSpacing(109))));
 }
 
 TEST_CASE("the sieve's phases are exact to the end of the longest stretch") {
@@ -96,7 +98,8 @@ TEST_CASE("the sieve's phases are exact to the end of the longest stretch") {
     const auto [period, advance] = tables.moduli[index];
     const u64 start = period / 3;
     const u32 phase = static_cast<u32>(((start << 32) + period - 1) / period) + segment * advance;
-    const u64 distance = index < tables.patternCount ? shape.segmentWords : period - shape.segmentLength() % period;
+    const u64 distance =
+        index < tables.patternCount ? shape.segmentWords : period - shape.segmentLength() % period;
     if (u64{phase} * period >> 32 != (start + segment * distance) % period) FAIL("period " << period);
   }
 }

@@ -12,7 +12,8 @@
 namespace gpuowl {
 namespace {
 
-const ProgramSource adder{.preamble = "kernel void add(global uint* sum) { *sum += STEP; }", .files = {}, .options = "-DSTEP=3"};
+const ProgramSource adder{
+    .preamble = "kernel void add(global uint* sum) { *sum += STEP; }", .files = {}, .options = "-DSTEP=3"};
 
 // A kernel that adds to one number on the device.
 struct Counter {
@@ -81,7 +82,8 @@ TEST_CASE("a cached program runs, and other options make another entry") {
 
 TEST_CASE("a build error carries the compiler's log") {
   try {
-    buildProgram(testDevice(), {.preamble = "kernel void f() { undeclaredName = 1; }", .files = {}, .options = ""});
+    buildProgram(testDevice(),
+                 {.preamble = "kernel void f() { undeclaredName = 1; }", .files = {}, .options = ""});
     FAIL("it compiled");
   } catch (const BuildError& error) {
     CHECK(mentions(error.log, "undeclaredName"));
@@ -131,7 +133,8 @@ TEST_CASE("the cache drops what was unused for longest") {
   const std::vector<u8> binary(1000);
   cache.store("used", binary);
   cache.store("unused", binary);
-  for (const auto& path : listFolder(folder.path())) last_write_time(path, last_write_time(path) - std::chrono::hours(1));
+  for (const auto& path : listFolder(folder.path()))
+    last_write_time(path, last_write_time(path) - std::chrono::hours(1));
   REQUIRE(cache.load("used"));
   cache.store("new", binary);
   CHECK(cache.load("used"));
