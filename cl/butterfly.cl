@@ -2,7 +2,7 @@
 //
 // A twisted transform multiplies point j by w^j first. Rather than as a separate step, that happens
 // in one level for each prime factor, whose twiddles w^(stride * j) * root(block * j, blocks * factor)
-// come from a table (src/engine/butterfly.h lists them in the same order). Sixteen points then take
+// come from a table (src/engine/butterfly.h has the levels and the twiddles' order). Sixteen points then take
 // 8 twiddles and 192 operations. Without a twist, the twiddles are constants.
 //
 // Every argument but the data is a compile-time constant once the functions are inlined.
@@ -65,27 +65,11 @@ INLINE void primeTransform(Complex* x, const double* scales, bool scaled, uint p
   }
 }
 
-typedef struct {
-  uint blocks;   // the product of the factors already done
-  uint twiddle;  // this level's first entry in the table
-} Level;
-
-// One 2 first, so that a table can treat the upper half of the points as negative; then the odd
-// primes, largest first; then the other 2s, which share each twiddle between two blocks.
-INLINE uint levelFactor(uint radix, uint blocks) {
-  const uint rest = radix / blocks;
-  if (blocks == 1 && rest % 2 == 0) return 2;
-  return rest % 13 == 0   ? 13
-         : rest % 11 == 0 ? 11
-         : rest % 7 == 0  ? 7
-         : rest % 5 == 0  ? 5
-         : rest % 3 == 0  ? 3
-                          : 2;
-}
-
-INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, const Twiddle* twiddles) {
-  const uint factor = levelFactor(radix, level.blocks), stride = radix / level.blocks / factor;
-  const uint distinct = factor == 2 && level.blocks > 1 ? level.blocks / 2 : level.blocks;
+// `blocks` is the product of the factors already done. Of them `distinct` have twiddles of their own, and
+// the others the same ones a quarter turn on.
+INLINE void transformLevel(Complex* v, uint radix, uint factor, uint blocks, uint distinct, bool twisted,
+                           const Twiddle* twiddles) {
+  const uint stride = radix / blocks / factor;
   Complex result[LARGEST_RADIX];
   UNROLL for (uint butterfly = 0; butterfly < radix / factor; ++butterfly) {
     const uint block = butterfly / stride, low = butterfly % stride, shared = block % distinct;
@@ -96,8 +80,8 @@ INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, c
       x[j] = v[(block * factor + j) * stride + low];
       scales[j] = 1;
       if (j != 0 && scaled) {
-        const Twiddle twiddle = twisted ? twiddles[level.twiddle + shared * (factor - 1) + j - 1]
-                                        : unitRoot(shared * j, level.blocks * factor).xy;
+        const Twiddle twiddle =
+            twisted ? twiddles[shared * (factor - 1) + j - 1] : unitRoot(shared * j, blocks * factor).xy;
         x[j] = tilt(x[j], twiddle);
         scales[j] = twiddle.x;
       }
@@ -107,22 +91,13 @@ INLINE Level transformLevel(Complex* v, uint radix, Level level, bool twisted, c
     UNROLL for (uint j = 0; j < factor; ++j) result[j * (radix / factor) + butterfly] = x[j];
   }
   UNROLL for (uint i = 0; i < radix; ++i) v[i] = result[i];
-  return (Level){level.blocks * factor, level.twiddle + distinct * (factor - 1)};
 }
 
-// A function for each radix of the plan, which is compiled once however often it is used. The levels are
-// written out, as a loop would hide the inner loops' bounds from some compilers; five reach radix 32.
-#define NEXT_LEVEL(radix, twisted) \
-  if (level.blocks != radix) level = transformLevel(v, radix, level, twisted, twiddles);
-#define DEFINE_TRANSFORM(radix, twisted)                                           \
-  INLINE void transform_##radix##_##twisted(Complex* v, const Twiddle* twiddles) { \
-    Level level = {1, 0};                                                          \
-    NEXT_LEVEL(radix, twisted)                                                     \
-    NEXT_LEVEL(radix, twisted)                                                     \
-    NEXT_LEVEL(radix, twisted)                                                     \
-    NEXT_LEVEL(radix, twisted)                                                     \
-    NEXT_LEVEL(radix, twisted)                                                     \
-  }
+// A function for each transform in the preamble's list, from its levels.
+#define LEVEL(radix, twisted, factor, blocks, distinct, firstTwiddle) \
+  transformLevel(v, radix, factor, blocks, distinct, twisted, twiddles + firstTwiddle);
+#define DEFINE_TRANSFORM(radix, twisted, levels) \
+  INLINE void transform_##radix##_##twisted(Complex* v, const Twiddle* twiddles) { levels }
 TRANSFORMS(DEFINE_TRANSFORM)
 
 // TRANSFORM(radix, twisted)(v, twiddles) works in natural order, and reads `twiddles` only if twisted.

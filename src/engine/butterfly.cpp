@@ -14,38 +14,43 @@ u32 levelFactor(u32 radix, u32 blocks) {
   return 0;
 }
 
-// Calls visit(factor, stride, blocks, blocks that have twiddles of their own) for each level.
-template <typename Visit>
-void forEachLevel(u32 radix, Visit visit) {
-  for (u32 blocks = 1; blocks < radix;) {
-    const u32 factor = levelFactor(radix, blocks);
-    visit(factor, radix / blocks / factor, blocks, factor == 2 && blocks > 1 ? blocks / 2 : blocks);
-    blocks *= factor;
-  }
-}
-
 }  // namespace
 
 bool isRadix(u32 number) { return number >= 2 && number <= largestRadix && levelFactor(number, 1) != 0; }
 
+std::vector<Level> butterflyLevels(u32 radix) {
+  std::vector<Level> levels;
+  for (u32 blocks = 1, twiddles = 0; blocks < radix;) {
+    const u32 factor = levelFactor(radix, blocks);
+    const u32 distinct = factor == 2 && blocks > 1 ? blocks / 2 : blocks;
+    levels.push_back({factor, blocks, distinct, twiddles});
+    twiddles += distinct * (factor - 1);
+    blocks *= factor;
+  }
+  return levels;
+}
+
 std::vector<TwiddleTerm> twiddleTerms(u32 radix) {
   std::vector<TwiddleTerm> terms;
-  forEachLevel(radix, [&](u32 factor, u32 stride, u32 /*blocks*/, u32 distinct) {
-    for (u32 block = 0; block < distinct; ++block) {
-      for (u32 point = 1; point < factor; ++point) terms.push_back({stride * point, block});
+  for (const Level& level : butterflyLevels(radix)) {
+    const u32 stride = radix / level.blocks / level.factor;
+    for (u32 block = 0; block < level.distinct; ++block) {
+      for (u32 point = 1; point < level.factor; ++point) terms.push_back({stride * point, block});
     }
-  });
+  }
   return terms;
 }
 
 u32 operationCount(u32 radix, bool twisted) {
   u32 count = 0;
-  forEachLevel(radix, [&](u32 factor, u32 stride, u32 blocks, u32 distinct) {
-    const u32 pairs = factor / 2;
-    const u32 plain = factor == 2 ? 4 : pairs * (8 + 4 * pairs);
-    const u32 twiddling = factor == 2 ? 2 : 6 * pairs;
-    count += stride * (blocks * plain + (twisted ? blocks : blocks - blocks / distinct) * twiddling);
-  });
+  for (const Level& level : butterflyLevels(radix)) {
+    const u32 pairs = level.factor / 2;
+    const u32 plain = level.factor == 2 ? 4 : pairs * (8 + 4 * pairs);
+    const u32 twiddling = level.factor == 2 ? 2 : 6 * pairs;
+    const u32 butterflies = radix / level.factor;
+    count += butterflies * plain +
+             (twisted ? butterflies : butterflies - butterflies / level.distinct) * twiddling;
+  }
   return count;
 }
 

@@ -1,4 +1,4 @@
-// What the host needs to know of the butterflies in cl/butterfly.cl.
+// How the butterflies of cl/butterfly.cl break a radix into its prime factors.
 #pragma once
 
 #include <vector>
@@ -10,6 +10,17 @@ namespace gpuowl {
 constexpr u32 largestRadix = 32;
 
 bool isRadix(u32 number);
+
+struct Level {
+  u32 factor;
+  u32 blocks;    // the product of the earlier levels' factors
+  u32 distinct;  // the blocks that have twiddles of their own; the others use the same a quarter turn on
+  u32 firstTwiddle;
+};
+
+// One 2 first, so that a table can treat the upper half of the points as negative; then the odd primes,
+// largest first; then the other 2s, which share each twiddle between two blocks.
+std::vector<Level> butterflyLevels(u32 radix);
 
 // For a butterfly with twist w, the twiddle (w * root(block, radix))^power.
 struct TwiddleTerm {

@@ -57,7 +57,14 @@ std::string transformList(const Plan& plan) {
   }
   if (plan.middle > 1) used.insert({{plan.middle, false}, {plan.middle, true}});
   std::string text;
-  for (const auto& [radix, twisted] : used) text += fmt::format(" X({}, {:d})", radix, twisted);
+  for (const auto& [radix, twisted] : used) {
+    text += fmt::format(" X({}, {:d},", radix, twisted);
+    for (const Level& level : butterflyLevels(radix)) {
+      text += fmt::format(" LEVEL({}, {:d}, {}, {}, {}, {})", radix, twisted, level.factor, level.blocks,
+                          level.distinct, twisted ? level.firstTwiddle : 0);
+    }
+    text += ")";
+  }
   return text;
 }
 

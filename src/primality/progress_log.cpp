@@ -29,10 +29,12 @@ void ProgressLog::note(const Finding& finding, bool writeLine) {
   if (iteration <= iteration_) return;
   roundOff_ = std::max(roundOff_, finding.roundOff);
   largestRoundOff_ = std::max(largestRoundOff_, roundOff_);
-  // Readings close together can arrive in either order.
-  const auto elapsed = std::chrono::nanoseconds(std::max(finding.arrival, time_) - time_);
-  const u64 nanoseconds = static_cast<u64>(elapsed.count()) / (iteration - iteration_);
-  if (writeLine || record_.nanosecondsPerIteration == 0) record_.nanosecondsPerIteration = nanoseconds;
+  // Readings close together arrive at once, or in either order, and so say nothing of the speed.
+  const std::chrono::nanoseconds elapsed = std::max(finding.arrival, time_) - time_;
+  u64& nanoseconds = record_.nanosecondsPerIteration;
+  if (nanoseconds == 0 || (writeLine && elapsed >= std::chrono::milliseconds(10))) {
+    nanoseconds = static_cast<u64>(elapsed.count()) / (iteration - iteration_);
+  }
   if (!writeLine) return;
 
   const double secondsLeft = static_cast<double>(nanoseconds) * (record_.total - iteration) / 1e9;
