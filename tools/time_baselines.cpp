@@ -7,6 +7,7 @@
 #include <bit>
 #include <chrono>
 #include <cmath>
+#include <mutex>
 #include <set>
 
 #include "engine/gmp_engine.h"
@@ -98,6 +99,9 @@ class ClfftSquaring {
     }
     const size_t points = length / 2;
     cl_command_queue commands = queue_.commands()();
+    // clFFT aborts if two threads compile a kernel that their plans share.
+    static std::mutex baking;
+    const std::scoped_lock lock(baking);
     requireSuccess(clfftCreateDefaultPlan(&plan_, context_(), CLFFT_1D, &points));
     requireSuccess(clfftSetPlanPrecision(plan_, CLFFT_DOUBLE));
     requireSuccess(clfftBakePlan(plan_, 1, &commands, nullptr, nullptr));
