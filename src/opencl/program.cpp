@@ -1,5 +1,6 @@
 #include "opencl/program.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -8,6 +9,12 @@
 
 namespace gpuowl {
 namespace {
+
+// As the log would otherwise show each line end as an escape.
+std::string onOneLine(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
 
 Program compile(const cl::Program& program, const Device& device, const std::string& options, bool cached) {
   const cl::Device handle(device.id);
@@ -46,7 +53,7 @@ std::string ProgramSource::text() const {
 }
 
 BuildError::BuildError(const Device& device, std::string compilerLog)
-    : RunError("the kernels do not compile for " + device.name + ": " + compilerLog),
+    : RunError("the kernels do not compile for " + device.name + ": " + onOneLine(compilerLog)),
       log(std::move(compilerLog)) {}
 
 cl::Context contextFor(const Device& device) {

@@ -88,6 +88,8 @@ TEST_CASE("a build error carries the compiler's log") {
   } catch (const BuildError& error) {
     CHECK(mentions(error.log, "undeclaredName"));
     CHECK(mentions(error.what(), "undeclaredName"));
+    CHECK(!mentions(error.what(), "\n"));
+    CHECK(mentions(error.what(), "undeclaredName"));
   }
 }
 
