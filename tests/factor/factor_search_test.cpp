@@ -87,6 +87,12 @@ TEST_CASE("whole ranges of 200 exponents equal a brute-force search") { checkSee
 
 TEST_CASE("and so do longer ranges", "[.slow]") { checkSeededRanges(21); }
 
+// Only this edge has levels short enough for brute force; searcher_test.cpp covers the ends of the others.
+TEST_CASE("and the levels on both sides of the first width's edge", "[.slow]") {
+  // The first has a factor of 57 bits, the second one of 58.
+  for (const u32 exponent : {4'294'966'651U, 4'294'966'237U}) checkAgainstBruteForce({exponent, 56, 58});
+}
+
 TEST_CASE("small factors are found, and 2^p-1 is not one") {
   for (const u32 exponent : {2, 3, 5, 7, 11, 13, 23}) checkAgainstBruteForce({exponent, 0, 95});
   CHECK(SearchRig().run({11, 0, 95}).value().factors == Factors{23, 89});
