@@ -23,8 +23,7 @@ constexpr std::array<std::string_view, 8> multiplyingLengths{"1K",   "160K", "2M
                                                              "7.5M", "8M",   "16M", "60M"};
 
 Reference computeReference(u32 length, ExponentRange end) {
-  u32 exponent = std::midpoint(end.first, end.last);
-  while (!isPrime(exponent)) --exponent;
+  const u32 exponent = primeAtMost(std::midpoint(end.first, end.last));
   const bool stepwise = exponent < smallestFractionExponent;
   const bool multiplies = std::ranges::count(multiplyingLengths, formatLength(length)) != 0;
   const Exercise exercise{stepwise ? manySteps : fractionSteps, multiplies};

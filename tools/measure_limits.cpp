@@ -32,8 +32,7 @@ double expectedLargest(double samples) {
 }
 
 void measureLength(Backend& backend, u32 length, double seconds) {
-  u32 exponent = largestExponent(length);
-  while (!isPrime(exponent)) --exponent;
+  const u32 exponent = primeAtMost(largestExponent(length));
   const std::unique_ptr<Engine> engine = backend.create(exponent, {length, false});
   engine->write(0, Residue::random(exponent, length));
   const double microseconds = timeIterations(*engine, 0.01).microseconds;

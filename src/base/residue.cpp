@@ -19,6 +19,11 @@ mpz_class mersenneNumber(u32 exponent) { return (mpz_class(1) << exponent) - 1; 
 // GMP starts with the Baillie-PSW test, which no composite below 2^64 passes.
 bool isPrime(u32 number) { return mpz_probab_prime_p(mpz_class(number).get_mpz_t(), 1) != 0; }
 
+u32 primeAtMost(u32 number) {
+  while (!isPrime(number)) --number;
+  return number;
+}
+
 u32 timesPower(u32 value, u32 base, u32 power, u32 modulus) {
   u64 result = value % modulus;
   for (u64 square = base; power != 0; power /= 2, square = square * square % modulus) {

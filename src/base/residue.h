@@ -15,6 +15,8 @@ mpz_class mersenneNumber(u32 exponent);
 
 // Exact for every 32-bit number.
 bool isPrime(u32 number);
+// `number` must be at least 2.
+u32 primeAtMost(u32 number);
 
 // value * base^power modulo `modulus`. A shift doubles with each squaring, modulo the exponent.
 u32 timesPower(u32 value, u32 base, u32 power, u32 modulus);

@@ -114,7 +114,7 @@ class Gerbicz : public Method {
     engine_.copy(product, base);
   }
 
-  u32 shiftOf(u32 iteration) const { return shiftAt(engine_.exponent(), startShift_, iteration); }
+  u32 shiftOf(u32 iteration) const { return shiftAfter(startShift_, iteration, engine_.exponent()); }
 
   Engine& engine_;
   u32 startShift_;

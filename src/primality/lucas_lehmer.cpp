@@ -58,7 +58,7 @@ class LucasLehmer : public Method {
 
  private:
   u32 shiftOf(const Lane& lane) const {
-    return shiftAt(lane.engine->exponent(), lane.startShift, iteration_);
+    return shiftAfter(lane.startShift, iteration_, lane.engine->exponent());
   }
 
   std::vector<Lane> lanes_;

@@ -17,10 +17,6 @@ Residue Finding::receive(Reading reading) {
   return std::move(reading.value);
 }
 
-u32 shiftAt(u32 exponent, u32 startShift, u32 iteration) {
-  return shiftAfter(startShift, iteration, exponent);
-}
-
 u32 startShiftFor(u32 exponent, u32 shift, u32 iteration) {
   return timesPower(shift, exponent / 2 + 1, iteration, exponent);
 }

@@ -42,14 +42,13 @@ struct Finding {
   }
 };
 
-// One run of the test on one engine, which holds the residue multiplied by 2^shiftAt(...).
+// One run of the test on one engine, which holds the residue multiplied by 2^shiftAfter(...).
 struct Lane {
   Engine* engine;
   u32 startShift;
 };
 
-// A squaring doubles the shift.
-u32 shiftAt(u32 exponent, u32 startShift, u32 iteration);
+// The inverse of shiftAfter().
 u32 startShiftFor(u32 exponent, u32 shift, u32 iteration);
 // From 1 to exponent - 1.
 u32 randomShift(u32 exponent);

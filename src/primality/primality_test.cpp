@@ -33,7 +33,7 @@ Outcome outcomeOf(const Checkpoint& finished) {
   const Residue& last = *finished.current.residue;
   Outcome outcome = {.prime = record.prime,
                      .res64 = last.res64(),
-                     .shift = shiftAt(record.exponent, record.startShift, record.total),
+                     .shift = shiftAfter(record.startShift, record.total, record.exponent),
                      .fftLength = record.fftLength,
                      .errors = record.errors,
                      .finishedAt = timeOfSave(record),

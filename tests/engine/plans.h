@@ -6,11 +6,6 @@
 
 namespace gpuowl {
 
-inline u32 primeAtMost(u32 number) {
-  while (!isPrime(number)) --number;
-  return number;
-}
-
 inline KernelTarget testTarget(u32 computeUnits = 1) {
   return {computeUnits, testDevice().computeCapability >= 70 ? testDevice().computeCapability : 0, ""};
 }

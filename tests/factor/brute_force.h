@@ -26,9 +26,7 @@ inline std::vector<mpz_class> bruteForceFactors(const FactorJob& job) {
 
 // A prime below 2^bits, and mostly above half that.
 inline u32 randomExponent(std::mt19937_64& random, u32 bits) {
-  auto exponent = static_cast<u32>((random() | u64{1} << 63) >> (64 - bits));
-  while (!isPrime(exponent)) --exponent;
-  return exponent;
+  return primeAtMost(static_cast<u32>((random() | u64{1} << 63) >> (64 - bits)));
 }
 
 }  // namespace gpuowl

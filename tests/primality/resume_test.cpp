@@ -307,7 +307,7 @@ TEST_CASE("another program's save in the folder is continued at its own shift, o
 
 TEST_CASE("a shift is traced back to the start") {
   CHECK(startShiftFor(1009, 566, 1007) == 123);
-  CHECK(shiftAt(1009, startShiftFor(1009, 77, 500), 500) == 77);
+  CHECK(shiftAfter(startShiftFor(1009, 77, 500), 500, 1009) == 77);
 }
 
 TEST_CASE("checkpoints of format version 1 are continued") {
