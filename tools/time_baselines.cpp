@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cmath>
 #include <mutex>
 #include <set>
@@ -13,6 +12,7 @@
 #include "engine/gmp_engine.h"
 #include "engine/lengths.h"
 #include "engine/words.h"
+#include "measure/timing.h"
 #include "opencl/program.h"
 #include "opencl/queue.h"
 #include "work/text.h"
@@ -73,13 +73,6 @@ kernel void joinRuns(global double4* data, global const double4* weights, global
 
 void requireSuccess(clfftStatus status) {
   if (status != CLFFT_SUCCESS) throw RunError(fmt::format("clFFT failed with {}", static_cast<int>(status)));
-}
-
-template <typename Work>
-double microsecondsOf(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
 // A squaring in the manner of clLucas: the library's transforms, with kernels between them.
@@ -177,25 +170,13 @@ Residue exactResult(u32 exponent) {
   return engine->read(0).get().value;
 }
 
-// Of one iteration: the best of a few short runs, or of one long one.
-template <typename Iterate>
-double bestMicroseconds(const Iterate& iterate) {
-  constexpr double runMicroseconds = 50'000;
-  double best = microsecondsOf([&] { iterate(1); });
-  if (best > 10 * runMicroseconds) return best;
-  for (int run = 0; run < 3; ++run) {
-    const u32 count = static_cast<u32>(runMicroseconds / best) + 1;
-    best = std::min(best, microsecondsOf([&] { iterate(count); }) / count);
-  }
-  return best;
-}
+constexpr double timingSeconds = 0.3;
 
 void timeGmp(const std::vector<u32>& exponents) {
   for (const u32 exponent : exponents) {
     const std::unique_ptr<Engine> engine = makeGmpEngine(exponent);
     engine->write(0, Residue::random(exponent, 1));
-    fmt::print("{},,{:.1f}\n", exponent,
-               bestMicroseconds([&](u32 count) { engine->squareMinusTwo(0, count, 0); }));
+    fmt::print("{},,{:.1f}\n", exponent, timeIterations(*engine, timingSeconds).microseconds);
   }
 }
 
@@ -238,7 +219,8 @@ void timeClfft(const std::vector<u32>& exponents) {
         squaring->write(Residue::random(exponent, 1));
         squaring->iterate(checkedIterations);
         if (squaring->read() != exact) throw RunError("wrong residue at " + formatLength(squaring->length()));
-        lengthByTime[bestMicroseconds([&](u32 count) { squaring->iterate(count); })] = squaring->length();
+        const auto iterate = [&](u32 count) { squaring->iterate(count); };
+        lengthByTime[timeRepetitions(iterate, timingSeconds).microseconds] = squaring->length();
       } catch (const RunError& error) {
         fmt::print(stderr, "{}: one length dropped: {}\n", exponent, error.what());
       }

@@ -17,6 +17,12 @@ constexpr int leastSignificantFirst = -1;
 mpz_class mersenneNumber(u32 exponent) { return (mpz_class(1) << exponent) - 1; }
 
 // GMP starts with the Baillie-PSW test, which no composite below 2^64 passes.
+mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus) {
+  mpz_class result;
+  mpz_powm(result.get_mpz_t(), base.get_mpz_t(), power.get_mpz_t(), modulus.get_mpz_t());
+  return result;
+}
+
 bool isPrime(u32 number) { return mpz_probab_prime_p(mpz_class(number).get_mpz_t(), 1) != 0; }
 
 u32 primeAtMost(u32 number) {

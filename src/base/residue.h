@@ -12,6 +12,7 @@
 namespace gpuowl {
 
 mpz_class mersenneNumber(u32 exponent);
+mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus);
 
 // Exact for every 32-bit number.
 bool isPrime(u32 number);

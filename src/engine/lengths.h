@@ -9,8 +9,10 @@
 
 namespace gpuowl {
 
-// Below this, GMP does the arithmetic unless a length is asked for.
 constexpr u32 smallestFftExponent = 10'000;
+
+// Whether GMP does the arithmetic. `length` is the one asked for, or 0.
+constexpr bool runsOnGmp(u32 exponent, u32 length) { return exponent < smallestFftExponent && length == 0; }
 
 // In ascending order.
 std::span<const u32> fftLengths();

@@ -122,7 +122,7 @@ std::unique_ptr<Engine> OpenClBackend::createFor(const Plan& plan, u32 exponent,
 }
 
 std::unique_ptr<Engine> OpenClBackend::create(u32 exponent, EngineChoice choice) {
-  if (exponent < smallestFftExponent && choice.length == 0) {
+  if (runsOnGmp(exponent, choice.length)) {
     requireUsable(exponent, 0);
     return makeGmpEngine(exponent);
   }

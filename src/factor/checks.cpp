@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "base/residue.h"
+
 namespace gpuowl {
 namespace {
-
-mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus) {
-  mpz_class result;
-  mpz_powm(result.get_mpz_t(), base.get_mpz_t(), power.get_mpz_t(), modulus.get_mpz_t());
-  return result;
-}
 
 // The device leaves a remainder within q of the least one, but gives a factor's as 2 itself.
 bool remainderAgrees(u32 word, const mpz_class& remainder, const mpz_class& q) {

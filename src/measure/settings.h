@@ -21,7 +21,7 @@ inline std::vector<u32> exponentsToMeasure(const OpenClBackend& backend, const M
   std::vector<u32> exponents = settings.exponents;
   if (exponents.empty()) exponents = {76'000'021, 149'447'533};
   for (const u32 exponent : exponents) {
-    if (exponent < smallestFftExponent && settings.choice.length == 0) {
+    if (runsOnGmp(exponent, settings.choice.length)) {
       throw InputError("exponent " + std::to_string(exponent) + " runs on GMP: the device starts at " +
                        std::to_string(smallestFftExponent));
     }

@@ -15,8 +15,8 @@ Timing timeRepetitions(const std::function<void(u32 count)>& repeat, double seco
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   // A first launch may still compile. Growing stretches then teach the queue how far ahead to run.
-  secondsFor(2);
-  u32 count = 2;
+  secondsFor(1);
+  u32 count = 1;
   double best = 0;
   while ((best = secondsFor(count)) < seconds / (2 * stretches)) count *= 2;
   for (u32 stretch = 0; stretch < stretches; ++stretch) best = std::min(best, secondsFor(count));

@@ -28,10 +28,7 @@ void requireTrueFactors(u32 exponent, const std::vector<mpz_class>& factors) {
         fmt::format("the known factors have {} bits, and the limit is {}", bits, factorBitsLimit));
   }
   const auto divides = [&](const mpz_class& number) {
-    if (number < 2) return false;
-    mpz_class power = 2;
-    mpz_powm_ui(power.get_mpz_t(), power.get_mpz_t(), exponent, number.get_mpz_t());
-    return power == 1;
+    return number >= 2 && powerModulo(2, exponent, number) == 1;
   };
   for (const mpz_class& factor : factors) {
     if (!divides(factor)) {

@@ -11,14 +11,6 @@
 
 namespace gpuowl {
 
-namespace {
-
-bool needsDevice(u32 exponent, EngineChoice choice) {
-  return exponent >= smallestFftExponent || choice.length != 0;
-}
-
-}  // namespace
-
 Station::Station(Device device, std::optional<std::string> notice, BackendOptions options, bool legacy,
                  Log log)
     : device_(std::move(device)),
@@ -44,7 +36,7 @@ OpenClBackend& Station::backend() {
 }
 
 Backend& Station::backendFor(u32 exponent, EngineChoice choice) {
-  return needsDevice(exponent, choice) ? static_cast<Backend&>(backend()) : exact_;
+  return runsOnGmp(exponent, choice.length) ? static_cast<Backend&>(exact_) : backend();
 }
 
 SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopRequested) {
@@ -60,7 +52,7 @@ SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopR
 }
 
 bool Station::requireSelfTest(u32 exponent, EngineChoice choice, const std::function<bool()>& stopRequested) {
-  if (!needsDevice(exponent, choice)) return true;
+  if (runsOnGmp(exponent, choice.length)) return true;
   // Work that the device cannot do is refused for its own reason, and at once.
   backend().plan(exponent, choice);
   const std::scoped_lock lock(selfTestMutex_);
