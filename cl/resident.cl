@@ -17,6 +17,8 @@ iterate(global Complex* data, Table tables, global int* words, global volatile u
   do {
     for (uint tile = group; tile < TILE_COUNT; tile += tileStep) {
       passTile(data, words, carries, status, tile, modulus, steps, &error, slots, tables);
+      // Half a pass ends with other slots than the next tile's starts with.
+      if (steps.fromWords || steps.toWords) barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (PTX && count == 0) break;
     waitForAllGroups(status, arrivals += RESIDENT_GROUPS);

@@ -116,4 +116,19 @@ TEST_CASE("groups that wait for each other give the right result or a stall") {
   CHECK((reading.stalled || reading.value == exercise(*makeGmpEngine(10'007), 5, false).value));
 }
 
+// Only there do a group's threads drift apart, as they go from one tile to the next.
+TEST_CASE("on a GPU, resident groups with many tiles each turn words into points and back") {
+  if (testTarget().ptx == 0) return;
+  const Plan plan = planOf(
+      "columns 4.8.8 tile 4 threads 128x1 ahead 0, middle 1, rows 8.8.8 threads 128x1 ahead 0, panel 512, "
+      "whole resident");
+  const auto engine = engineFor(plan, primeAtMost(plan.length() * 19), 4);
+  const auto exact = makeGmpEngine(engine->exponent());
+  for (Engine* each : {engine.get(), exact.get()}) {
+    each->write(0, Residue::random(each->exponent(), 1));
+    for (int step = 0; step < 100; ++step) each->square(0, 1);
+  }
+  CHECK((engine->read(0).get().value == exact->read(0).get().value));
+}
+
 }  // namespace gpuowl
