@@ -16,13 +16,13 @@ constexpr int leastSignificantFirst = -1;
 
 mpz_class mersenneNumber(u32 exponent) { return (mpz_class(1) << exponent) - 1; }
 
-// GMP starts with the Baillie-PSW test, which no composite below 2^64 passes.
 mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus) {
   mpz_class result;
   mpz_powm(result.get_mpz_t(), base.get_mpz_t(), power.get_mpz_t(), modulus.get_mpz_t());
   return result;
 }
 
+// GMP starts with the Baillie-PSW test, which no composite below 2^64 passes.
 bool isPrime(u32 number) { return mpz_probab_prime_p(mpz_class(number).get_mpz_t(), 1) != 0; }
 
 u32 primeAtMost(u32 number) {
@@ -60,8 +60,7 @@ Residue Residue::random(u32 exponent, u64 seed) {
 
 // (1 + k (2^p-1)) / divisor, for the k that makes it an integer.
 std::optional<Residue> Residue::inverseOf(u32 exponent, const mpz_class& divisor) {
-  mpz_class multiple = 2;
-  mpz_powm_ui(multiple.get_mpz_t(), multiple.get_mpz_t(), exponent, divisor.get_mpz_t());
+  mpz_class multiple = powerModulo(2, exponent, divisor);
   multiple = 1 - multiple;
   if (mpz_invert(multiple.get_mpz_t(), multiple.get_mpz_t(), divisor.get_mpz_t()) == 0) return std::nullopt;
   mpz_class value = (multiple << exponent) + (1 - multiple);
