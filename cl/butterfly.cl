@@ -111,5 +111,5 @@ INLINE void swapIfInverse(Complex* v, uint count, int direction) {
 
 // Tables hold the same entry of every twist side by side, so that neighbouring threads load neighbours.
 INLINE void loadTwiddles(Twiddle* twiddles, uint count, Table table, uint spacing) {
-  UNROLL for (uint i = 0; i < count; ++i) twiddles[i] = table[i * spacing];
+  UNROLL for (uint i = 0; i < count; ++i) twiddles[i] = loadPair(table + i * spacing);
 }

@@ -8,7 +8,7 @@
 // 2^46 in size and travels in one word: 6 bits of its lap, 10 of its pass's tag, and 48 of its own.
 
 // Tags run from 1 to 1023, so that zeroed memory never passes.
-INLINE uint nextTag(uint tag) { return tag % 1023 + 1; }
+INLINE uint tagAfter(uint tag, uint passes) { return (tag - 1 + passes) % 1023 + 1; }
 
 INLINE uint label(uint tile, uint tag) { return tile / CARRY_SLOTS % 64 << 10 | tag; }
 INLINE uint previousTile(uint tile) { return (tile != 0 ? tile : TILE_COUNT) - 1; }

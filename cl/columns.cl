@@ -5,10 +5,11 @@
 #define RUNS (COLUMN_POINTS / TILE)
 
 // Run `digit` of a round is runs[run], in row w.
-#define FOR_EACH_RUN                                                                                \
-  FOR_EACH_ROUND(COLUMN_FIRST)                                                                      \
+#define FOR_EACH_RUN_OF_ROUND                                                                       \
   UNROLL for (uint digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
               digit < COLUMN_FIRST.radix; ++digit, ++run, w += COLUMN_FIRST.stride)
+#define FOR_EACH_RUN \
+  FOR_EACH_ROUND(COLUMN_FIRST) FOR_EACH_RUN_OF_ROUND
 
 typedef double Run[RUN_WORDS];
 
@@ -18,9 +19,22 @@ INLINE Complex* pointOfRun(Complex* v, uint round, uint digit, uint column) {
   return v + firstPoint(COLUMN_FIRST, round) + column * COLUMN_FIRST.radix + digit;
 }
 
+// A word's weight is the product of its row's and its column's.
+typedef struct {
+  double ofRows[COLUMN_FIRST_RADIX];
+  double2 ofColumns[TILE];
+} Weights;
+
 // `table` holds the weights of the rows, then those of the words of row 0.
-INLINE double rowWeight(Table table, uint w) { return ((global const double*)table)[w]; }
-INLINE double2 columnWeights(Table table, uint column) { return table[HEIGHT / 2 + column]; }
+INLINE void loadWeights(Weights* weights, Table table, uint tile, uint round) {
+  const uint first = hasTask(COLUMN_FIRST, round) ? taskIndex(COLUMN_FIRST, round) : 0;
+  UNROLL for (uint digit = 0; digit < COLUMN_FIRST.radix; ++digit) {
+    weights->ofRows[digit] = loadNumber((global const double*)table + first + digit * COLUMN_FIRST.stride);
+  }
+  UNROLL for (uint column = 0; column < TILE && round == 0; ++column) {
+    weights->ofColumns[column] = loadPair(table + HEIGHT / 2 + tile * TILE + column);
+  }
+}
 
 // Where the first point of a task of the last stage is stored; its others follow MIRROR_PAIRS rows apart.
 INLINE uint taskOffset(uint tile, uint round) {
@@ -29,38 +43,45 @@ INLINE uint taskOffset(uint tile, uint round) {
          rowOffset(index / (2 * TILE), index % 2);
 }
 
-// A tile is scattered over its panel, so the groups share out the panel in whole stretches instead.
-INLINE void prefetchTile(global const Complex* data, uint tile) {
-  const uint points = 2 * TILE * ROW_COUNT;
-  if (tile < TILE_COUNT && threadIndex() == 0) prefetchPoints(data + tile * points, points);
-}
-
-// The first half. Leaves the runs without their incoming carries.
-INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries,
-                           global volatile Status* status, uint tile, Modulus modulus, Shift shift, uint tag,
-                           uint* error, local Slot* slots, Table tables) {
-  Complex v[COLUMN_POINTS] = {0};
-  FOR_EACH_ROUND(COLUMN_LAST) {
-    loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
-               rowOffset(MIRROR_PAIRS, 0));
-  }
-  if (COLUMN_PREFETCH) prefetchTile(data, tile + COLUMN_PREFETCH);
-  awaitFreeSlot(carries, status, tile, tag);
-  FIRST_STAGE(COLUMN_LAST, COLUMN_LAST_RADIX, INVERSE)
-  COLUMN_STEPS_BACK(STEP)
-  FOR_EACH_RUN {
-    const double ofRow = rowWeight(tables + INVERSE_WEIGHTS, w);
+INLINE void roundRuns(Run* runs, Complex* v, uint round, global volatile ulong* carries, uint tile,
+                      Modulus modulus, uint tag, uint* error, const Weights* weights) {
+  FOR_EACH_RUN_OF_ROUND {
+    const double ofRow = weights->ofRows[digit];
     const uint phase = runPhase(modulus, firstWord(tile, w));
     double carry = BIAS;
     UNROLL for (uint i = 0; i < RUN_WORDS; ++i) {
       const Complex point = *pointOfRun(v, round, digit, i / 2);
-      const double2 ofColumn = columnWeights(tables + INVERSE_WEIGHTS, tile * TILE + i / 2);
+      const double2 ofColumn = weights->ofColumns[i / 2];
       const double unweight = inverseWeight(ofRow, i % 2 ? ofColumn.y : ofColumn.x);
       const double biased = roundWord(i % 2 ? point.y : point.x, unweight, carry, error);
       carry = split(biased, &runs[run][i], modulus, isLarge(modulus, phase, i));
     }
     sendCarry(carries, tile, w, carry, tag);
   }
+}
+
+// The first half. Leaves the runs without their incoming carries.
+INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulong* carries,
+                           global volatile Status* status, uint tile, Modulus modulus, Shift shift, uint tag,
+                           local Slot* slots, Table tables) {
+  Complex v[COLUMN_POINTS] = {0};
+  FOR_EACH_ROUND(COLUMN_LAST) {
+    loadPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
+               rowOffset(MIRROR_PAIRS, 0));
+  }
+  awaitFreeSlot(carries, status, tile, tag);
+  FOR_EACH_ROUND(COLUMN_LAST) {
+    awaitPoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
+                rowOffset(MIRROR_PAIRS, 0), FROM_ROWS, status);
+    TRANSFORM_HELD_LINES(COLUMN_LAST, COLUMN_LAST_RADIX, 0, 0, INVERSE)
+    PUT_ROUND(COLUMN_LAST);
+  }
+  Weights weights;
+  uint error = 0, known;
+  COLUMN_STEPS_BACK(loadWeights(&weights, tables + INVERSE_WEIGHTS, tile, round);
+                    known = knownError(status),
+                    roundRuns(runs, v, round, carries, tile, modulus, tag, &error, &weights))
+  reportError(status, error, known);
   if (shift.word / RUN_WORDS % TILE_COUNT == tile) {
     FOR_EACH_RUN {
       UNROLL for (uint i = 0; i < RUN_WORDS; ++i) {
@@ -70,23 +91,32 @@ INLINE_LATE void roundTile(Run* runs, global Complex* data, global volatile ulon
   }
 }
 
+INLINE void storeColumns(Complex* v, global Complex* data, uint tile, uint round) {
+  Complex* points = v + firstPoint(COLUMN_LAST, round);
+  UNROLL for (uint i = 0; i < COLUMN_LAST_RADIX; ++i) points[i] = markedFromColumns(points[i]);
+  storePoints(points, data + taskOffset(tile, round), COLUMN_LAST_RADIX, rowOffset(MIRROR_PAIRS, 0));
+}
+
 // The second half.
-INLINE_LATE void transformTile(Run* runs, global Complex* data, uint tile, local Slot* slots, Table tables) {
+INLINE_LATE void transformTile(Run* runs, global Complex* data, uint tile, Weights* weights,
+                               local Slot* slots, Table tables) {
   Complex v[COLUMN_POINTS] = {0};
-  FOR_EACH_RUN {
-    const double ofRow = rowWeight(tables + WEIGHTS, w);
-    UNROLL for (uint column = 0; column < TILE; ++column) {
-      const double2 ofColumn = columnWeights(tables + WEIGHTS, tile * TILE + column);
-      *pointOfRun(v, round, digit, column) = (Complex)(runs[run][2 * column] * weight(ofRow, ofColumn.x),
-                                                       runs[run][2 * column + 1] * weight(ofRow, ofColumn.y));
+  if (COLUMN_PREFETCH != 0) prefetchTile(data, tile + COLUMN_PREFETCH);
+  FOR_EACH_ROUND(COLUMN_FIRST) {
+    if (round > 0) loadWeights(weights, tables + WEIGHTS, tile, round);
+    FOR_EACH_RUN_OF_ROUND {
+      const double ofRow = weights->ofRows[digit];
+      UNROLL for (uint column = 0; column < TILE; ++column) {
+        const double2 ofColumn = weights->ofColumns[column];
+        *pointOfRun(v, round, digit, column) =
+            (Complex)(runs[run][2 * column] * weight(ofRow, ofColumn.x),
+                      runs[run][2 * column + 1] * weight(ofRow, ofColumn.y));
+      }
     }
+    TRANSFORM_HELD_LINES(COLUMN_FIRST, COLUMN_FIRST_RADIX, 0, 0, FORWARD)
+    PUT_ROUND(COLUMN_FIRST);
   }
-  FIRST_STAGE(COLUMN_FIRST, COLUMN_FIRST_RADIX, FORWARD)
-  COLUMN_STEPS(STEP)
-  FOR_EACH_ROUND(COLUMN_LAST) {
-    storePoints(v + firstPoint(COLUMN_LAST, round), data + taskOffset(tile, round), COLUMN_LAST_RADIX,
-                rowOffset(MIRROR_PAIRS, 0));
-  }
+  COLUMN_STEPS(, storeColumns(v, data, tile, round))
 }
 
 INLINE_LATE void absorbCarries(Run* runs, global volatile ulong* carries, global volatile Status* status,
@@ -133,19 +163,21 @@ INLINE Steps asSteps(uint8 bits) {
 
 INLINE_LATE void passTile(global Complex* data, global int* words, global volatile ulong* carries,
                           global volatile Status* status, uint tile, Modulus modulus, Steps steps,
-                          uint* error, local Slot* slots, Table tables) {
+                          local Slot* slots, Table tables) {
   Run runs[RUNS] = {0};
   if (steps.fromWords) {
     FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), false);
   } else {
-    roundTile(runs, data, carries, status, tile, modulus, steps.shift, steps.tag, error, slots, tables);
+    roundTile(runs, data, carries, status, tile, modulus, steps.shift, steps.tag, slots, tables);
   }
   letGroupCatchUp();
+  Weights weights;
+  loadWeights(&weights, tables + WEIGHTS, tile, 0);
   if (steps.absorbs) absorbCarries(runs, carries, status, tile, modulus, steps.awaitedTag);
   if (steps.toWords) {
     FOR_EACH_RUN moveRun(runs[run], words + firstWord(tile, w), true);
   } else {
-    transformTile(runs, data, tile, slots, tables);
+    transformTile(runs, data, tile, &weights, slots, tables);
   }
   if (CARRY_SLOTS < TILE_COUNT && steps.absorbs) {
     if (steps.toWords) barrier(CLK_LOCAL_MEM_FENCE);  // the transform has its own
@@ -153,19 +185,15 @@ INLINE_LATE void passTile(global Complex* data, global int* words, global volati
   }
 }
 
-#define COLUMN_KERNEL(name, readsWords, writesWords)                                                  \
-  KERNEL(COLUMN_THREADS)                                                                              \
-  name(global Complex* data, Table tables, global int* words, global volatile ulong* carries,         \
-       global volatile Status* status, ulong4 modulus, uint8 stepBits) {                              \
-    local Slot slots[COLUMN_SLOTS];                                                                   \
-    const uint known = ((global const Status*)status)->largestError;                                  \
-    uint error = 0;                                                                                   \
-    Steps steps = asSteps(stepBits);                                                                  \
-    steps.fromWords = readsWords;                                                                     \
-    steps.toWords = writesWords;                                                                      \
-    passTile(data, words, carries, status, get_group_id(0), asModulus(modulus), steps, &error, slots, \
-             tables);                                                                                 \
-    reportError(status, error, known);                                                                \
+#define COLUMN_KERNEL(name, readsWords, writesWords)                                                   \
+  KERNEL(COLUMN_THREADS)                                                                               \
+  name(global Complex* data, Table tables, global int* words, global volatile ulong* carries,          \
+       global volatile Status* status, ulong4 modulus, uint8 stepBits) {                               \
+    DECLARE_SLOTS(COLUMN_SLOTS);                                                                       \
+    Steps steps = asSteps(stepBits);                                                                   \
+    steps.fromWords = readsWords;                                                                      \
+    steps.toWords = writesWords;                                                                       \
+    passTile(data, words, carries, status, get_group_id(0), asModulus(modulus), steps, slots, tables); \
   }
 
 // One kernel for all the steps compiles in half the time, but PoCL mistranslates its conditional barriers.

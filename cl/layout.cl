@@ -20,6 +20,7 @@
 #define MIRROR_PAIRS (HEIGHT / 2 / COLUMN_LAST_RADIX)
 #define TILE_COUNT (WIDTH / TILE)
 #define SEGMENT (WIDTH / MIDDLE)
+#define ROW_GROUPS (ROW_COUNT * MIDDLE)
 
 // Offsets of two columns may be added if one of them is even, and a multiple of PANEL or PANEL is WIDTH.
 INLINE uint columnOffset(uint column) {
@@ -28,6 +29,8 @@ INLINE uint columnOffset(uint column) {
 }
 
 INLINE uint rowOffset(uint row, uint side) { return 2 * (PANEL * row + side); }
+
+INLINE uint segmentOffset(uint group) { return columnOffset(group % MIDDLE * SEGMENT); }
 
 // One of the two lines that are transformed together.
 typedef struct {

@@ -37,6 +37,8 @@ INLINE Slot getPart(Complex a, uint part) { return a; }
 INLINE Complex withPart(Complex a, uint part, Slot value) { return value; }
 #endif
 
+#define DECLARE_SLOTS(count) local Slot slots[count] __attribute__((aligned(sizeof(Complex))))
+
 INLINE uint taskCount(Stage stage) { return stage.blocks * stage.stride * stage.lines / stage.heldLines; }
 INLINE uint roundCount(Stage stage) { return (taskCount(stage) + stage.threads - 1) / stage.threads; }
 INLINE uint taskIndex(Stage stage, uint round) { return threadIndex() + round * stage.threads; }
@@ -65,21 +67,25 @@ INLINE uint padded(Stage stage, uint position) {
   return stage.padEvery == 0 ? position : position + position / stage.padEvery;
 }
 
-// Moves one part of the thread's points (0 real, 1 imaginary, or both without HALVES) to or from
-// local memory. A stage writes the slots that it read, so one barrier an exchange is enough.
-INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables, uint part, bool toLocal) {
+// Moves one part of a round's points (0 real, 1 imaginary, or both without HALVES) to or from local
+// memory. A stage writes the slots that it read, so one barrier an exchange is enough.
+INLINE void moveRound(Complex* v, Stage stage, uint round, Task task, local Slot* slots, uint part,
+                      bool toLocal) {
+  Complex* points = v + firstPoint(stage, round);
+  local Slot* first = slots + task.line * stage.pitch +
+                      task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
+  UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
+    local Slot* slot = first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
+    if (toLocal) *slot = getPart(points[i], part);
+    if (!toLocal) points[i] = withPart(points[i], part, *slot);
+  }
+}
+
+INLINE void moveHalf(Complex* v, Stage stage, local Slot* slots, Table tables, uint part, bool toLocal) {
   UNROLL for (uint round = 0; round < roundCount(stage); ++round) {
     Complex* points = v + firstPoint(stage, round);
     if (hasTask(stage, round)) {
-      const Task task = findTask(stage, round, tables);
-      local Slot* first = slots + task.line * stage.pitch +
-                          task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
-      UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
-        local Slot* slot =
-            first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
-        if (toLocal) *slot = getPart(points[i], part);
-        if (!toLocal) points[i] = withPart(points[i], part, *slot);
-      }
+      moveRound(v, stage, round, findTask(stage, round, tables), slots, part, toLocal);
     } else if (!toLocal) {
       // Whatever an idle thread leaves unwritten would occupy registers in every thread. For the same
       // reason the arrays of points start as zeros.
@@ -87,6 +93,26 @@ INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables,
           withPart(points[i], part, 0);
     }
   }
+}
+
+// Threads on the mirror side work on conjugates.
+INLINE void conjugateMirrorSide(Complex* v, Stage stage, uint round) {
+  if (!stage.mirrored) return;
+  const double sign = threadIndex() % 2 ? -1 : 1;
+  Complex* points = v + firstPoint(stage, round);
+  UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = conjugateBy(points[i], sign);
+}
+
+// Without HALVES a round's points are in registers only from takeRound() to putRound(), so the lines may be
+// as long as local memory allows.
+INLINE void takeRound(Complex* v, Stage stage, uint round, Task task, local Slot* slots) {
+  if (!HALVES) moveRound(v, stage, round, task, slots, 0, false);
+  conjugateMirrorSide(v, stage, round);
+}
+
+INLINE void putRound(Complex* v, Stage stage, uint round, local Slot* slots, Table tables) {
+  conjugateMirrorSide(v, stage, round);
+  if (!HALVES) moveRound(v, stage, round, findTask(stage, round, tables), slots, 0, true);
 }
 
 // A macro, so that the radix is a literal and names its transform.
@@ -98,54 +124,49 @@ INLINE void movePoints(Complex* v, Stage stage, local Slot* slots, Table tables,
     swapIfInverse(points, radix, direction);                             \
   }
 
-// The stage with which a transform starts has no twist.
-#define FIRST_STAGE(stage, radix, direction) \
-  FOR_EACH_ROUND(stage) TRANSFORM_HELD_LINES(stage, radix, 0, 0, direction)
-
-// Threads on the mirror side work on conjugates.
-INLINE void conjugateMirrorSide(Complex* v, Stage stage) {
-  if (!stage.mirrored) return;
-  const double sign = threadIndex() % 2 ? -1 : 1;
-  FOR_EACH_ROUND(stage) {
-    Complex* points = v + firstPoint(stage, round);
-    UNROLL for (uint i = 0; i < stage.radix; ++i) points[i] = conjugateBy(points[i], sign);
-  }
-}
-
-INLINE void loadStageTwiddles(Twiddle* twiddles, Stage stage, uint round, Table tables, int direction) {
+// Loads a round's twiddles.
+INLINE Task prepareRound(Twiddle* twiddles, Stage stage, uint round, Table tables, int direction) {
   const Task task = hasTask(stage, round) ? findTask(stage, round, tables) : (Task){0, 0, 0, 0};
   if (direction == FORWARD) {
     loadTwiddles(twiddles, stage.twiddleCount, tables + stage.forwardTable + task.twist, stage.blocks);
   } else {
     loadTwiddles(twiddles, stage.twiddleCount, tables + stage.inverseTable + task.low, stage.stride);
   }
+  return task;
 }
 
-// Hands the points from one stage to its neighbour, and loads the twiddles of its first round.
-INLINE void exchange(Complex* v, Twiddle* twiddles, Stage from, Stage to, bool within32, local Slot* slots,
-                     Table tables, int direction) {
-  conjugateMirrorSide(v, from);
-  movePoints(v, from, slots, tables, 0, true);
-  // The registers are free now, and the barrier hides the loads.
-  loadStageTwiddles(twiddles, to, 0, tables, direction);
+INLINE void finishExchange(Complex* v, Stage from, Stage to, bool within32, local Slot* slots, Table tables) {
   synchronize(within32);
-  movePoints(v, to, slots, tables, 0, false);
 #if HALVES
+  moveHalf(v, to, slots, tables, 0, false);
   synchronize(within32);
-  movePoints(v, from, slots, tables, 1, true);
+  moveHalf(v, from, slots, tables, 1, true);
   synchronize(within32);
-  movePoints(v, to, slots, tables, 1, false);
+  moveHalf(v, to, slots, tables, 1, false);
 #endif
-  conjugateMirrorSide(v, to);
 }
 
-// For the preamble's lists of steps, in a function that has `v`, `slots` and `tables`.
-#define STEP(from, to, radix, within32, direction)                              \
-  {                                                                             \
-    Twiddle twiddles[radix];                                                    \
-    exchange(v, twiddles, from, to, within32, slots, tables, direction);        \
-    FOR_EACH_ROUND(to) {                                                        \
-      if (round > 0) loadStageTwiddles(twiddles, to, round, tables, direction); \
-      TRANSFORM_HELD_LINES(to, radix, 1, twiddles, direction)                   \
-    }                                                                           \
+// For the preamble's lists of steps, in a function that has `v`, `slots` and `tables`. A list's last step
+// is given two statements, which may use `round` and `task`: `prepare` to load what else a round needs, and
+// `then` to take its points on. The first round's loads start while the registers are free, and the barrier
+// hides them.
+#define STEP(from, to, radix, within32, direction, prepare, then)    \
+  {                                                                  \
+    Twiddle twiddles[radix];                                         \
+    const uint round = 0;                                            \
+    if (HALVES) moveHalf(v, from, slots, tables, 0, true);           \
+    Task task = prepareRound(twiddles, to, 0, tables, direction);    \
+    prepare;                                                         \
+    finishExchange(v, from, to, within32, slots, tables);            \
+    FOR_EACH_ROUND(to) {                                             \
+      if (round > 0) {                                               \
+        task = prepareRound(twiddles, to, round, tables, direction); \
+        prepare;                                                     \
+      }                                                              \
+      takeRound(v, to, round, task, slots);                          \
+      TRANSFORM_HELD_LINES(to, radix, 1, twiddles, direction)        \
+      then;                                                          \
+    }                                                                \
   }
+
+#define PUT_ROUND(stage) putRound(v, stage, round, slots, tables)

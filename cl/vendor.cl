@@ -64,6 +64,22 @@ INLINE void synchronize(bool within32) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+// The copy is done when the same thread has called awaitCopies(). It takes no registers meanwhile.
+INLINE void startCopy(local double2* target, global const double2* source) {
+#if PTX >= 80
+  __asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(size_t)target), "l"(source)
+                 : "memory");
+#else
+  *target = *source;
+#endif
+}
+
+INLINE void awaitCopies() {
+#if PTX >= 80
+  __asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 // Before a thread waits for a store that may be its own group's. Other devices may run the threads
 // of a group one after another between barriers; NVIDIA promises progress to each since Volta.
 INLINE void letGroupCatchUp() {
@@ -72,23 +88,57 @@ INLINE void letGroupCatchUp() {
 #endif
 }
 
-// The data is touched once a pass, so it bypasses the first cache, which then keeps the twiddles.
-INLINE double2 loadStreaming(global const double2* address) {
+// Loads from the tables. Even one that hits the first cache queues behind the neighbouring groups' misses, so
+// it has to start well before its use. NVIDIA's compiler would move a plain one down past a barrier.
+INLINE double2 loadPair(global const double2* address) {
 #if PTX
   double x, y;
-  __asm volatile("ld.global.L1::no_allocate.v2.f64 {%0, %1}, [%2];" : "=d"(x), "=d"(y) : "l"(address));
+  __asm volatile("ld.global.v2.f64 {%0, %1}, [%2];" : "=d"(x), "=d"(y) : "l"(address));
   return (double2)(x, y);
 #else
   return *address;
 #endif
 }
 
+INLINE double loadNumber(global const double* address) {
+#if PTX
+  double x;
+  __asm volatile("ld.global.f64 %0, [%1];" : "=d"(x) : "l"(address));
+  return x;
+#else
+  return *address;
+#endif
+}
+
+// The resident kernel reads points while other groups write them; see handover.cl.
+#if RESIDENT
+#define STREAM_ORDER ".relaxed.gpu"
+typedef volatile double2 Streamed;
+#else
+#define STREAM_ORDER ""
+typedef double2 Streamed;
+#endif
+
+// The data is touched once a pass, so it bypasses the first cache, which then keeps the twiddles.
+INLINE double2 loadStreaming(global const double2* address) {
+#if PTX
+  double x, y;
+  __asm volatile("ld" STREAM_ORDER ".global.L1::no_allocate.v2.f64 {%0, %1}, [%2];"
+                 : "=d"(x), "=d"(y)
+                 : "l"(address));
+  return (double2)(x, y);
+#else
+  return *(global const Streamed*)address;
+#endif
+}
+
 INLINE void storeStreaming(global double2* address, double2 value) {
 #if PTX
-  __asm volatile("st.global.L1::no_allocate.v2.f64 [%0], {%1, %2};" ::"l"(address), "d"(value.x), "d"(value.y)
+  __asm volatile("st" STREAM_ORDER ".global.L1::no_allocate.v2.f64 [%0], {%1, %2};" ::"l"(address),
+                 "d"(value.x), "d"(value.y)
                  : "memory");
 #else
-  *address = value;
+  *(global Streamed*)address = value;
 #endif
 }
 
@@ -99,33 +149,6 @@ INLINE void prefetchPoints(global const double2* address, uint count) {
 #else
   prefetch((global const uint4*)address, (size_t)count);
 #endif
-}
-
-// Adds one to a counter once the group's earlier stores can be seen by the whole device.
-INLINE void incrementAfterStores(global volatile uint* counter) {
-#if PTX
-  __asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
-#else
-  mem_fence(CLK_GLOBAL_MEM_FENCE);
-  atomic_inc(counter);
-#endif
-}
-
-// Reads a counter. With `acquire`, later loads see the stores that came before the increments that it
-// has seen; that empties NVIDIA's first cache, so it is done once, when the wait is over.
-INLINE uint readCounter(global volatile uint* counter, bool acquire) {
-#if PTX
-  uint value;
-  if (acquire) {
-    __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-  } else {
-    __asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-  }
-#else
-  const uint value = *counter;
-  if (acquire) mem_fence(CLK_GLOBAL_MEM_FENCE);
-#endif
-  return value;
 }
 
 // A carry and its tag are one aligned word, which orders nothing else and so needs no fence.

@@ -5,7 +5,6 @@
 typedef struct {
   uint largestError;  // the upper half of a double
   uint stalled;
-  uint arrivals;  // at the barriers of the resident kernel
 } Status;
 
 // About half a second of polling on a GPU, which outlasts any launch.
@@ -18,20 +17,11 @@ INLINE bool keepWaiting(uint polls, global volatile Status* status) {
   return false;
 }
 
-// Returns when every group has arrived, which brings the counter to `arrivals`, modulo 2^32.
-INLINE void waitForAllGroups(global volatile Status* status, uint arrivals) {
-  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-  if (threadIndex() == 0) {
-    incrementAfterStores(&status->arrivals);
-    uint polls = 0;
-    while ((int)(readCounter(&status->arrivals, false) - arrivals) < 0 && keepWaiting(++polls, status))
-      continue;
-    readCounter(&status->arrivals, true);
-  }
-  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+// It may come from a cache and so be too low, which only costs an atomic operation.
+INLINE uint knownError(global volatile Status* status) {
+  return ((global const Status*)status)->largestError;
 }
 
-// `known` is the largest error as read earlier; nearly every thread is spared the atomic operation.
 INLINE void reportError(global volatile Status* status, uint error, uint known) {
   if (error > known) atomic_max(&status->largestError, error);
 }

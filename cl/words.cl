@@ -39,9 +39,14 @@ INLINE double withExponent(double x, int exponent) {
 }
 
 // Phases add modulo 1, so a weight is the product of its row's and its column's, brought into [1, 2);
-// an inverse weight is brought into [1/2, 1). Only word 0 has a weight at an end of those ranges.
-INLINE double weight(double ofRow, double ofColumn) { return withExponent(ofRow * ofColumn, 0); }
-INLINE double inverseWeight(double ofRow, double ofColumn) { return withExponent(ofRow * ofColumn, -1); }
+// an inverse weight is brought into [1/2, 1). Only word 0 has a weight at an end of those ranges. Both
+// then take the scale of handover.cl.
+INLINE double weight(double ofRow, double ofColumn) {
+  return withExponent(ofRow * ofColumn, WEIGHT_EXPONENT);
+}
+INLINE double inverseWeight(double ofRow, double ofColumn) {
+  return withExponent(ofRow * ofColumn, INVERSE_WEIGHT_EXPONENT - 1);
+}
 
 // Splits a biased integer into a balanced word and the biased carry, which is returned.
 INLINE double split(double biased, double* word, Modulus modulus, bool large) {

@@ -51,12 +51,15 @@ def time_baseline(build: Path, name: str, exponents: str) -> Times:
 
 
 def time_prpll(program: Path, exponents: str, arguments: list[str]) -> Times:
-    """PRPLL checks and reports after 2000 iterations of a PRP test, and again when it stops. With no log
-    step or proof point in between, the last report covers neither compilation nor a save."""
+    """PRPLL checks and reports after two blocks of a PRP test, and again when it stops. With no log step
+    or proof point in between, the last report covers neither compilation nor a save."""
     times: Times = {}
     for exponent in exponents.split(","):
         iterations = "20000" if int(exponent) < 50_000_000 else "10000"
+        if int(exponent) > 350_000_000:
+            iterations = "1000"
         command = [str(program), "-prp", exponent, "-iters", iterations, "-log", iterations, "-proof", "1"]
+        command += ["-block", "200" if iterations == "1000" else "1000"]
         for entry in arguments:
             only_for, words = re.findall(r"^(?:(\d+):)?(.*)", entry)[0]
             if only_for in ("", exponent):
@@ -74,11 +77,13 @@ def measure(options: argparse.Namespace) -> dict[str, Times]:
     build, exponents = options.build.resolve(), options.exponents
     # GMP needs only one core of the CPU, so it runs while the others take turns on the GPU.
     with ThreadPoolExecutor() as pool:
-        gmp = pool.submit(time_baseline, build, "gmp", exponents)
+        gmp = None if options.no_baselines else pool.submit(time_baseline, build, "gmp", exponents)
         results = {"gpuowl": time_gpuowl(build, exponents)}
         if options.prpll:
             results["PRPLL"] = time_prpll(options.prpll.resolve(), exponents, options.prpll_arguments)
-        return results | {"GMP": gmp.result(), "clFFT": time_baseline(build, "clfft", exponents)}
+        if gmp:
+            results |= {"GMP": gmp.result(), "clFFT": time_baseline(build, "clfft", exponents)}
+        return results
 
 
 def write_csv(results: dict[str, Times], path: Path) -> None:
@@ -118,7 +123,8 @@ def draw(results: dict[str, Times], title: str, path: Path) -> None:
             axis.set_major_formatter("{x:,.10g}")
             axis.set_minor_formatter(NullFormatter())
         axes.grid(color="#dddddd")
-        axes.legend()
+        if axes.lines:
+            axes.legend()
     cpu_axes.set_title(title)
     gpu_axes.set_xlabel("exponent, in millions")
     figure.supylabel("microseconds per iteration (lower is faster)", fontsize="medium")
@@ -139,6 +145,7 @@ def main() -> None:
         metavar="[P:]ARGUMENTS",
         help="for exponent P or for all; may be repeated",
     )
+    parser.add_argument("--no-baselines", action="store_true", help="leave out clFFT and GMP")
     parser.add_argument("--csv", type=Path, default=Path("speed.csv"), help="where the times go")
     parser.add_argument("--chart", type=Path, default=Path("speed.svg"))
     parser.add_argument("--title", default="Time per iteration")

@@ -116,9 +116,8 @@ void FftKernels::launchPasses(const cl::Buffer& words, KernelSteps steps, u32 sq
   if (plan_.launches == Launches::resident && (target_.ptx != 0 || steps.fromWords + steps.toWords == 0)) {
     const u32 groups = plan_.residentGroups(target_.computeUnits);
     cl::Kernel& kernel = kernels_.at("iterate");
-    setArguments(kernel, data_, tables_, words, carries_, status_, modulus_, steps, arrivals_, squarings);
+    setArguments(kernel, data_, tables_, words, carries_, status_, modulus_, steps, squarings);
     queue_.launch(kernel, groups, plan_.columns.threads, std::max(2 * squarings, 1U));
-    arrivals_ += 2 * groups * squarings;
     return;
   }
   if (plan_.launches == Launches::separate && steps.fromWords == 0) {
@@ -134,6 +133,9 @@ void FftKernels::launchPasses(const cl::Buffer& words, KernelSteps steps, u32 sq
 
 void FftKernels::startSquaring(const cl::Buffer& words) {
   allocate();
+  // Whatever is left there could pass for the columns' points; see cl/handover.cl.
+  if (plan_.launches == Launches::resident)
+    queue_.commands().enqueueFillBuffer(data_, u64{0}, 0, data_.getInfo<CL_MEM_SIZE>());
   launchPasses(words, loadingSteps(), 1);
 }
 
@@ -171,7 +173,7 @@ void FftKernels::toWords(const cl::Buffer& words, std::optional<u32> shift) {
 
 void FftKernels::takeStatus(KernelStatus* target) {
   queue_.commands().enqueueReadBuffer(status_, CL_FALSE, 0, sizeof *target, target);
-  queue_.commands().enqueueFillBuffer(status_, u32{0}, 0, offsetof(KernelStatus, arrivals));
+  queue_.commands().enqueueFillBuffer(status_, u32{0}, 0, sizeof *target);
 }
 
 void FftKernels::spoilData() {

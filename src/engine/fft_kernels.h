@@ -71,7 +71,6 @@ class FftKernels {
   std::map<std::string, cl::Kernel, std::less<>> kernels_;
   cl::Buffer tables_, status_, data_, carries_, spectrum_;
   u32 tagsUsed_ = 0;  // modulo carryTagCount
-  u32 arrivals_ = 0;
 };
 
 }  // namespace gpuowl

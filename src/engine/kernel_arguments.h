@@ -44,7 +44,6 @@ struct KernelSteps {
 struct KernelStatus {
   u32 largestError = 0;
   u32 stalled = 0;
-  u32 arrivals = 0;
 };
 
 constexpr u32 carryTagCount = 1023;

@@ -33,18 +33,23 @@ std::string passDefinitions(std::string_view name, const Pass& pass,
                         tables[index].blocks);
     if (index == 0) continue;
     const bool within32 = staysWithin32(pass, stages[index - 1], stage);
-    steps +=
-        fmt::format(" X({0}_{1}, {0}_{2}, {3}, {4}, FORWARD)", name, index - 1, index, stage.radix, within32);
-    stepsBack.insert(0, fmt::format(" X({0}_{1}, {0}_{2}, {3}, {4}, INVERSE)", name, index, index - 1,
-                                    stages[index - 1].radix, within32));
+    const auto step = [&](size_t from, size_t to, std::string_view direction) {
+      const bool last = to == 0 || to + 1 == stages.size();
+      return fmt::format(" STEP({0}_{1}, {0}_{2}, {3}, {4}, {5}, {6})", name, from, to, stages[to].radix,
+                         within32, direction,
+                         last ? "prepare, then" : fmt::format(", PUT_ROUND({}_{})", name, to));
+    };
+    steps += step(index - 1, index, "FORWARD");
+    stepsBack.insert(0, step(index, index - 1, "INVERSE"));
   }
-  return text + fmt::format(
-                    "#define {0}_FIRST {0}_0\n#define {0}_LAST {0}_{1}\n#define {0}_STEPS(X){2}\n"
-                    "#define {0}_STEPS_BACK(X){3}\n#define {0}_THREADS {4}\n#define {0}_POINTS {5}\n"
-                    "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n#define {0}_FIRST_RADIX {8}\n#define "
-                    "{0}_LAST_RADIX {9}\n",
-                    name, stages.size() - 1, steps, stepsBack, pass.threads, pass.pointsPerThread(),
-                    pass.slots(halves), pass.prefetch, pass.radices.front(), pass.radices.back());
+  return text +
+         fmt::format(
+             "#define {0}_FIRST {0}_0\n#define {0}_LAST {0}_{1}\n#define {0}_STEPS(prepare, then){2}\n"
+             "#define {0}_STEPS_BACK(prepare, then){3}\n#define {0}_THREADS {4}\n#define {0}_POINTS {5}\n"
+             "#define {0}_SLOTS {6}\n#define {0}_PREFETCH {7}\n#define {0}_FIRST_RADIX {8}\n#define "
+             "{0}_LAST_RADIX {9}\n",
+             name, stages.size() - 1, steps, stepsBack, pass.threads, pass.pointsPerThread(),
+             pass.slots(halves), pass.prefetch, pass.radices.front(), pass.radices.back());
 }
 
 // The radices, and whether each is twisted. Only the stage with which a transform starts is not.
@@ -102,7 +107,9 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
   define("MIDDLE", plan.middle);
   define("MIDDLE_THREADS", plan.middleThreads());
   define("MIDDLE_TWIDDLES", twiddleTerms(plan.middle).size());
+  define("ROUNDS_AHEAD", plan.rows.roundsAhead());
   define("HALVES", plan.halves ? 1 : 0);
+  define("RESIDENT", plan.launches == Launches::resident ? 1 : 0);
   define("RESIDENT_GROUPS", plan.residentGroups(target.computeUnits));
   define("CARRY_SLOTS", plan.carrySlots(target.computeUnits));
   define("CARRY_DEPTH", carryDepth(exponent, plan.length()));
@@ -118,9 +125,9 @@ std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent,
 }
 
 std::vector<std::string> kernelFiles() {
-  return {"cl/vendor.cl",  "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",
-          "cl/layout.cl",  "cl/rows.cl",    "cl/middle.cl",    "cl/words.cl",
-          "cl/waiting.cl", "cl/carries.cl", "cl/columns.cl",   "cl/resident.cl"};
+  return {"cl/vendor.cl",   "cl/complex.cl", "cl/butterfly.cl", "cl/line.cl",    "cl/layout.cl",
+          "cl/prefetch.cl", "cl/waiting.cl", "cl/handover.cl",  "cl/rows.cl",    "cl/middle.cl",
+          "cl/words.cl",    "cl/carries.cl", "cl/columns.cl",   "cl/resident.cl"};
 }
 
 }  // namespace gpuowl

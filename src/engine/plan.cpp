@@ -65,6 +65,9 @@ u32 Pass::pointsPerThread() const {
   return most;
 }
 
+// As many points as fit the registers.
+u32 Pass::roundsAhead() const { return std::max(24 / radices.front(), 1U); }
+
 u32 Pass::registerLimit() const {
   const u32 warpsPerBank = divideUp(divideUp(threads, 32) * groupsPerUnit, 4);
   return std::min(512 / warpsPerBank / 8 * 8, 255U);
@@ -81,10 +84,9 @@ u32 Pass::pitch(bool halves) const {
   return divideUp(slots, banks) * banks + banks / lines;
 }
 
-// Rows that fetch ahead keep their later twists there too; see cl/rows.cl.
+// Rows keep their first stage's twists there too; see cl/rows.cl.
 u32 Pass::slots(bool halves) const {
-  const u32 notes = radices.front() + length() / radices.front() + 1 + length() / radices.back();
-  return lines * pitch(halves) + (kind == Kind::rows && prefetch != 0 ? notes : 0);
+  return lines * pitch(halves) + (kind == Kind::rows ? (halves ? 2 : 1) * radices.front() : 0);
 }
 
 u32 Plan::middleThreads() const { return std::gcd(2 * rows.length(), 128U); }
@@ -104,11 +106,11 @@ bool Plan::isLegal() const {
   if (!isLegalPass(columns) || !isLegalPass(rows) || (middle != 1 && !isRadix(middle))) return false;
   const u32 tile = columns.lines;
   if ((tile != 2 && tile != 4 && tile != 8) || rows.lines != 2) return false;
+  if (rows.threads < rows.radices.front()) return false;
   // The top digit of the last stage's blocks tells a block from its mirror image.
   if (columns.radices.end()[-2] % 2 != 0) return false;
   if (panel == 0 || panel % tile != 0) return false;
   if (rows.stages().front().stride % (panel == width() ? 2 : panel) != 0) return false;
-  if (rows.prefetch != 0 && (halves || launches == Launches::resident)) return false;
   return launches != Launches::resident ||
          (middle == 1 && rows.threads == columns.threads && rows.groupsPerUnit == columns.groupsPerUnit);
 }

@@ -32,6 +32,8 @@ struct Pass {
   u32 length() const;
   std::vector<Stage> stages() const;
   u32 pointsPerThread() const;
+  // How many rounds a row's loads run ahead of its first stage.
+  u32 roundsAhead() const;
   // What NVIDIA's 64K registers, in four banks, allow each thread.
   u32 registerLimit() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "engine/butterfly.h"
@@ -10,7 +11,7 @@ namespace gpuowl {
 
 namespace {
 
-constexpr u32 mostGroupPoints = 12288;  // three quarters of a unit's registers
+constexpr u32 longestLine = 7168;  // two of which fill an H100's local memory
 constexpr u32 mostThreadPoints = 32;
 constexpr u32 leastThreadsPerUnit = 1024;   // that any NVIDIA card runs at once
 constexpr u32 reservedLocalBytes = 1024;    // NVIDIA's, for each group
@@ -29,10 +30,30 @@ double taskOperations(const Pass& pass, const Stage& stage) {
   return stage.heldLines * (operationCount(stage.radix, true) + operationCount(stage.radix, !plainOnce));
 }
 
-u32 registersNeeded(const Pass& pass) {
-  size_t twiddles = 0;
-  for (const u32 radix : pass.radices) twiddles = std::max(twiddles, twiddleTerms(radix).size());
-  return 4 * pass.pointsPerThread() + 2 * static_cast<u32>(twiddles) + 28;
+// The rounds whose points a thread holds at once. Most stages take them in turn; see cl/line.cl.
+u32 heldRounds(const Pass& pass, const Stage& stage, bool halves) {
+  const u32 rounds = divideUp(stage.tasks, pass.threads);
+  const bool columns = pass.kind == Pass::Kind::columns;
+  if (halves || (columns && (stage.blocks == 1 || stage.stride == 1))) return rounds;
+  return stage.blocks == 1 ? std::min(rounds, pass.roundsAhead()) : 1;
+}
+
+u32 registersNeeded(const Pass& pass, bool halves) {
+  u32 most = 0;
+  for (const Stage& stage : pass.stages()) {
+    const u32 linePoints = heldRounds(pass, stage, halves) * stage.radix;
+    u32 others = 2 * static_cast<u32>(twiddleTerms(stage.radix).size()) + 32;
+    // While the runs wait for their carries, the weights are there too.
+    if (pass.kind == Pass::Kind::columns && stage.blocks == 1)
+      others = std::max(others, 2 * linePoints + 2 * stage.radix + 4 * pass.lines + 16);
+    most = std::max(most, 4 * linePoints * stage.heldLines + others);
+  }
+  return most;
+}
+
+bool fitsRegisters(const Plan& plan) {
+  return registersNeeded(plan.columns, plan.halves) <= plan.columns.registerLimit() &&
+         registersNeeded(plan.rows, plan.halves) <= plan.rows.registerLimit();
 }
 
 // Clock cycles of a pass over `groups` groups, with weights fitted to an H100.
@@ -88,7 +109,7 @@ struct RatedPass {
 // The best few passes of one shape, each with as many groups to a unit as it has room and work for.
 std::vector<RatedPass> bestPasses(Pass pass, u32 length, u32 groups, bool halves, const Limits& limits) {
   std::vector<RatedPass> rated;
-  if (length * pass.lines > std::min(mostGroupPoints, limits.localPerGroup / (halves ? 8 : 16))) return rated;
+  if (length * pass.lines > std::min(2 * longestLine, limits.localPerGroup / (halves ? 8 : 16))) return rated;
   std::vector<std::vector<u32>> lists;
   std::vector<u32> chosen;
   listRadices(length, chosen, lists);
@@ -98,11 +119,14 @@ std::vector<RatedPass> bestPasses(Pass pass, u32 length, u32 groups, bool halves
     if ((columns ? radices.front() : radices.back()) * pass.lines > mostThreadPoints) continue;
     pass.radices = std::move(radices);
     std::set<u32> threadCounts;
-    for (const Stage& stage : pass.stages()) threadCounts.insert(divideUp(stage.tasks, 32) * 32);
+    for (const Stage& stage : pass.stages()) {
+      for (const u32 rounds : {1, 2}) threadCounts.insert(divideUp(stage.tasks, 32 * rounds) * 32);
+    }
     for (const u32 threads : threadCounts) {
       pass.threads = threads;
-      if (pass.pointsPerThread() > mostThreadPoints) continue;
-      const u32 registers = registersNeeded(pass);
+      // Only the longest rows are worth more, since every round is compiled.
+      if (pass.pointsPerThread() > mostThreadPoints * (columns || length <= 4096 ? 1 : 2)) continue;
+      const u32 registers = registersNeeded(pass, halves);
       pass.groupsPerUnit = std::min(divideUp(groups, limits.computeUnits), 16U);
       while (pass.groupsPerUnit > 0 &&
              (pass.registerLimit() < registers || !fitsUnit(pass, halves, limits))) {
@@ -127,24 +151,31 @@ Plan asResident(Plan plan) {
 
 double estimatedCycles(const Plan& plan, const Limits& limits) {
   const bool resident = plan.launches == Launches::resident;
-  const double launch = resident ? 1800 : 4500;
-  // Launches hand out the groups as units fall free, which beats the resident kernel's fixed shares.
-  const double imbalance =
-      resident && std::max(plan.tiles(), plan.rowGroups()) > plan.residentGroups(limits.computeUnits) ? 1.08
-                                                                                                      : 1;
+  const double launch = resident ? 600 : 4500;
+  // Launches hand out the groups as units fall free, which beats the resident kernel's fixed shares the more,
+  // the more of them there are.
+  const u32 shares =
+      divideUp(std::max(plan.tiles(), plan.rowGroups()), plan.residentGroups(limits.computeUnits));
+  const double imbalance = resident ? 1 + 0.025 * (shares - 1) : 1;
   const double middle = plan.middle == 1 ? 0 : 2 * (launch + 2.5 * plan.points() / limits.computeUnits);
   return imbalance * (estimatedCycles(plan.columns, plan.tiles(), plan.halves, limits) +
                       estimatedCycles(plan.rows, plan.rowGroups(), plan.halves, limits)) +
          2 * launch + middle;
 }
 
-// Data that outgrows the last cache is kept in narrow panels, which the column pass fetches a little ahead.
-void chooseLayout(Plan& plan, const Limits& limits) {
+// Data that outgrows the last cache is kept in narrow panels, and fetched ahead for the groups that start
+// next.
+Plan withLayout(Plan plan, const Limits& limits) {
   const u32 stride = plan.rows.stages().front().stride;
-  const bool panelled = plan.points() > mostCachedPoints && stride % 8 == 0;
-  const bool nearlyCached = plan.points() <= mostCachedPoints * 3 / 2;
-  plan.panel = !panelled ? plan.width() : nearlyCached && stride % 16 == 0 ? 16 : 8;
-  plan.columns.prefetch = !panelled ? 0 : nearlyCached ? limits.computeUnits / 2 : limits.computeUnits;
+  const u32 panel = std::gcd(stride, plan.points() <= 2 * mostCachedPoints ? 16U : 32U);
+  const bool panelled = plan.points() > mostCachedPoints && panel >= 8;
+  plan.panel = panelled ? panel : plan.width();
+  for (Pass* pass : {&plan.columns, &plan.rows}) {
+    const u32 running = limits.computeUnits * pass->groupsPerUnit;
+    const bool resident = plan.launches == Launches::resident;
+    pass->prefetch = !panelled ? 0 : resident ? running : std::max(limits.computeUnits, running * 3 / 4);
+  }
+  return plan;
 }
 
 // Adds the plans for a matrix of that shape.
@@ -164,9 +195,9 @@ void addPlans(std::multimap<double, Plan>& plans, u32 height, u32 middle, u32 se
       for (const RatedPass& row : rows) {
         plan.columns = columns.pass;
         plan.rows = row.pass;
-        chooseLayout(plan, limits);
-        for (const Plan& form : {plan, asResident(plan)}) {
-          if (form.isLegal() && limits.allow(form)) plans.emplace(estimatedCycles(form, limits), form);
+        for (const Plan& form : {withLayout(plan, limits), withLayout(asResident(plan), limits)}) {
+          if (form.isLegal() && limits.allow(form) && fitsRegisters(form))
+            plans.emplace(estimatedCycles(form, limits), form);
         }
       }
     }
@@ -192,7 +223,7 @@ std::vector<Plan> candidatePlans(u32 length, const Limits& limits, size_t count)
     const u32 aspect = most == 1 ? 16 : 3;
     for (u32 middle = least; middle <= most; ++middle) {
       if (points % middle != 0 || (middle > 1 && !isRadix(middle))) continue;
-      for (u32 height = 4; height <= mostGroupPoints / 2; height += 2) {
+      for (u32 height = 4; height <= longestLine; height += 2) {
         const u32 segment = points / middle / height;
         if (segment * height * middle != points || segment > aspect * height || height > aspect * segment)
           continue;

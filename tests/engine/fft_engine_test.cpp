@@ -14,6 +14,15 @@ std::unique_ptr<Engine> engineFor(const Plan& plan, u32 exponent, u32 computeUni
   return makeFftEngine(testDevice(), plan, exponent, testTarget(computeUnits));
 }
 
+// A CPU need not run two groups at once, but one tile waits only for itself.
+std::unique_ptr<Engine> engineWithOneTile(Launches launches) {
+  Plan plan = planOf(
+      "columns 4.4 tile 4 threads 16x1 ahead 0, middle 1, rows 2.2 threads 16x1 ahead 0, panel 4, whole "
+      "fused");
+  plan.launches = launches;
+  return engineFor(plan, 2503);
+}
+
 Reading exercise(Engine& engine, u32 steps, bool multiplying) {
   const u32 exponent = engine.exponent();
   engine.write(0, Residue::random(exponent, 1));
@@ -93,18 +102,33 @@ TEST_CASE("registers and readings do not disturb each other") {
   CHECK(run(*engineFor(planOf(shortestPlan), exponent)) == run(*makeGmpEngine(exponent)));
 }
 
-// A CPU need not run two groups at once, but one tile waits only for itself.
 TEST_CASE("the forms that wait agree with GMP, and report a wait that runs out") {
-  const std::string launches = GENERATE("fused", "resident");
+  const Launches launches = GENERATE(Launches::fused, Launches::resident);
   CAPTURE(launches);
-  const auto engine = engineFor(planOf("columns 4.4 tile 4 threads 16x1 ahead 0, middle 1, rows 2.2 threads "
-                                       "16x1 ahead 0, panel 4, whole " +
-                                       launches),
-                                2503);
-  compareWithGmp(*engine, 1100);
+  const auto engine = engineWithOneTile(launches);
+  compareWithGmp(*engine, 1100, launches == Launches::resident);
   engine->inject({Fault::Kind::stall});
   engine->square(0, 5);
   CHECK(engine->read(0).get().stalled);
+  compareWithGmp(*engine, 5);
+}
+
+TEST_CASE("the resident kernel waits neither for points that are 0 nor for NaN") {
+  const auto engine = engineWithOneTile(Launches::resident);
+  for (const int start : {0, 1, 2, 4, -1}) {
+    CAPTURE(start);
+    const Residue value(engine->exponent(), start);
+    engine->write(0, value);
+    engine->square(0, 2);
+    const Reading reading = engine->read(0).get();
+    CHECK(reading.healthy());
+    CHECK((reading.value == value * value * value * value));
+  }
+  engine->inject({Fault::Kind::nan});
+  engine->square(0, 5);
+  const Reading spoiled = engine->read(0).get();
+  CHECK(!spoiled.healthy());
+  CHECK(!spoiled.stalled);
   compareWithGmp(*engine, 5);
 }
 

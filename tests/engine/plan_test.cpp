@@ -64,9 +64,11 @@ TEST_CASE("a file of plans is taken whole or not at all") {
   CHECK(parseTuning(text).at(512).microseconds == 2.5);
   CHECK(parseTuning(text + "3.0 columns 4.4\n").empty());
   const std::vector<std::pair<std::string, std::string>> changes{
-      {"tuning 1", "tuning 2"}, {"2.50", "-2.5"},         {"4.4 tile", "4.17 tile"},
-      {"4.4 tile", "3.4 tile"}, {"tile 2", "tile 3"},     {"8x1", "0x1"},
-      {"panel 16", "panel 6"},  {"middle 1", "middle 0"}, {"separate", "together"}};
+      {"tuning 1", "tuning 2"},  {"2.50", "-2.5"},
+      {"4.4 tile", "4.17 tile"}, {"4.4 tile", "3.4 tile"},
+      {"tile 2", "tile 3"},      {"8x1", "0x1"},
+      {"panel 16", "panel 6"},   {"middle 1", "middle 0"},
+      {"separate", "together"},  {"rows 4.4 threads 8", "rows 4.4 threads 2"}};
   for (const auto& change : changes) {
     CAPTURE(change.second);
     CHECK(parseTuning(std::string(text).replace(text.find(change.first), change.first.size(), change.second))
@@ -85,6 +87,15 @@ TEST_CASE("on an H100 the measured plans are used, and no exponent is slower tha
     CHECK((backend.plan(exponent, {length, false}) == tuning.at(length).plan));
     const double microseconds = tuning.at(backend.plan(exponent, {}).length()).microseconds;
     CHECK(microseconds >= std::exchange(previous, microseconds));
+  }
+}
+
+TEST_CASE("an H100 takes two passes up to exponent 1000M") {
+  const Limits limits = OpenClBackend(pretendH100(), {}, Log::toMemory()).limits(false);
+  for (const u32 length : fftLengths()) {
+    CAPTURE(length);
+    if (length <= shortestLengthFor(1'000'000'000))
+      CHECK(candidatePlans(length, limits, 1).at(0).middle == 1);
   }
 }
 

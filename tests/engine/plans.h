@@ -22,7 +22,7 @@ constexpr const char* threePassPlan =
     "columns 2.13 tile 8 threads 32x1 ahead 0, middle 9, rows 11.8 threads 32x1 ahead 0, panel 792, whole "
     "separate";
 constexpr const char* largeRadixPlan =
-    "columns 10.32 tile 2 threads 32x1 ahead 0, middle 1, rows 15.16 threads 32x1 ahead 1, panel 8, whole "
+    "columns 10.32 tile 2 threads 32x1 ahead 0, middle 1, rows 15.16 threads 16x1 ahead 1, panel 8, whole "
     "separate";
 
 }  // namespace gpuowl

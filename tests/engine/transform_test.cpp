@@ -88,7 +88,8 @@ TEST_CASE("the weighted transform has the values that clFFT gives") {
 TEST_CASE("the kernels' size of every word of every length is the exact one") {
   // A thread takes the longest run.
   const std::string preamble =
-      "#define PTX 0\n#define TILE 8\n#define CARRY_DEPTH 1\n#define WORDS (uint)(16 * get_global_size(0))\n";
+      "#define PTX 0\n#define TILE 8\n#define CARRY_DEPTH 1\n#define WEIGHT_EXPONENT 0\n"
+      "#define INVERSE_WEIGHT_EXPONENT 0\n#define WORDS (uint)(16 * get_global_size(0))\n";
   const std::string check = R"(
     kernel void countWrongSizes(ulong4 bits, global uint* wrong) {
       const Modulus modulus = asModulus(bits);
