@@ -25,8 +25,8 @@ constexpr u32 leastBitsPerWord = 6;
 // With this many more bits a word than the limit, the error of a whole test reaches 0.5.
 constexpr double hopelessExtraBits = 0.3;
 
-// Fitted from below to what tools/measure_limits prints on an H100: at the limit, the largest error of a
-// whole test is expected at 0.33. The odd butterflies add to it, since each reuses one rounded constant.
+// Fitted to what tools/measure_limits prints on an H100: at the limit, the largest error of a
+// whole test is expected near 0.33. The odd butterflies add to it, since each reuses one rounded constant.
 double largestBitsPerWord(u32 length) {
   constexpr std::array lossByOddPart{0.0, 0.11, 0.04, 0.08, 0.17, 0.02, 0.02, 0.05};  // 1, 3, 5 ... 15
   // The shortest lengths would gain nothing from more, and a short test says little of the errors' tail.
