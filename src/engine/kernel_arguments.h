@@ -44,6 +44,7 @@ struct KernelSteps {
 struct KernelStatus {
   u32 largestError = 0;
   u32 stalled = 0;
+  u32 firstSpare = 0, secondSpare = 0;  // pad it to 16 bytes; the kernels do not touch them
 };
 
 constexpr u32 carryTagCount = 1023;
