@@ -18,8 +18,8 @@ u32 levelFactor(u32 radix, u32 blocks) {
 
 bool isRadix(u32 number) { return number >= 2 && number <= largestRadix && levelFactor(number, 1) != 0; }
 
-std::vector<Level> butterflyLevels(u32 radix) {
-  std::vector<Level> levels;
+std::vector<ButterflyLevel> butterflyLevels(u32 radix) {
+  std::vector<ButterflyLevel> levels;
   for (u32 blocks = 1, twiddles = 0; blocks < radix;) {
     const u32 factor = levelFactor(radix, blocks);
     const u32 distinct = factor == 2 && blocks > 1 ? blocks / 2 : blocks;
@@ -32,7 +32,7 @@ std::vector<Level> butterflyLevels(u32 radix) {
 
 std::vector<TwiddleTerm> twiddleTerms(u32 radix) {
   std::vector<TwiddleTerm> terms;
-  for (const Level& level : butterflyLevels(radix)) {
+  for (const ButterflyLevel& level : butterflyLevels(radix)) {
     const u32 stride = radix / level.blocks / level.factor;
     for (u32 block = 0; block < level.distinct; ++block) {
       for (u32 point = 1; point < level.factor; ++point) terms.push_back({stride * point, block});
@@ -43,7 +43,7 @@ std::vector<TwiddleTerm> twiddleTerms(u32 radix) {
 
 u32 operationCount(u32 radix, bool twisted) {
   u32 count = 0;
-  for (const Level& level : butterflyLevels(radix)) {
+  for (const ButterflyLevel& level : butterflyLevels(radix)) {
     const u32 pairs = level.factor / 2;
     const u32 plain = level.factor == 2 ? 4 : pairs * (8 + 4 * pairs);
     const u32 twiddling = level.factor == 2 ? 2 : 6 * pairs;

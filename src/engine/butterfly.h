@@ -11,7 +11,7 @@ constexpr u32 largestRadix = 32;
 
 bool isRadix(u32 number);
 
-struct Level {
+struct ButterflyLevel {
   u32 factor;
   u32 blocks;    // the product of the earlier levels' factors
   u32 distinct;  // the blocks that have twiddles of their own; the others use the same a quarter turn on
@@ -20,7 +20,7 @@ struct Level {
 
 // One 2 first, so that a table can treat the upper half of the points as negative; then the odd primes,
 // largest first; then the other 2s, which share each twiddle between two blocks.
-std::vector<Level> butterflyLevels(u32 radix);
+std::vector<ButterflyLevel> butterflyLevels(u32 radix);
 
 // For a butterfly with twist w, the twiddle (w * root(block, radix))^power.
 struct TwiddleTerm {

@@ -5,8 +5,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/residue.h"
+#include "engine/transform.h"
 
 namespace gpuowl {
 
@@ -16,20 +18,25 @@ constexpr double roundOffLimit = 0.4;
 // A register's value, and the health of all the engine's arithmetic since the previous reading.
 struct Reading {
   Residue value;
-  double roundOff = 0;   // the largest, 0 to 0.5; NaN if the data was not a number or out of range
+  // The largest, 0 to 0.5; NaN if the data was not a number or out of range. For integers it is the share of
+  // the primes' range in use, which has the same limit and the same remedy.
+  double roundOff = 0;
   bool stalled = false;  // a wait between groups ran out
+  // A table, carry or stored word changed in the device's memory. Only a new engine is sure to be whole.
+  bool damaged = false;
 
-  bool healthy() const { return roundOff <= roundOffLimit && !stalled; }
+  bool healthy() const { return roundOff <= roundOffLimit && !stalled && !damaged; }
 };
 
 // A deliberate fault in the result of one squaring.
 struct Fault {
   enum class Kind {
-    flip,   // a power of two, chosen by the seed, is added to one rounded word
-    zero,   // the result is 0
-    two,    // the result is the 2 that Lucas-Lehmer subtracts, at its shift
-    nan,    // the data is not a number
-    stall,  // a wait between groups runs out
+    flip,    // a power of two, chosen by the seed, is added to one rounded word
+    zero,    // the result is 0
+    two,     // the result is the 2 that Lucas-Lehmer subtracts, at its shift
+    nan,     // the data is not a number
+    stall,   // a wait between groups runs out
+    memory,  // one bit, chosen by the seed, flips in one of the device's buffers between two passes
   };
   Kind kind;
   u64 seed = 0;
@@ -42,12 +49,14 @@ class Engine {
  public:
   // A small index chosen by the caller. A register takes memory from when it is first written.
   using Register = u32;
+  // Likewise, for a factor that is stored transformed, so that a product costs little more than a squaring.
+  using Operand = u32;
 
   virtual ~Engine() = default;
 
   virtual u32 exponent() const = 0;
-  // The FFT length in words; 0 for exact arithmetic.
-  virtual u32 length() const = 0;
+  virtual Transform transform() const = 0;
+  u32 length() const { return transform().length; }
   // One line for the log on how the work is done.
   virtual std::string description() const = 0;
 
@@ -58,6 +67,16 @@ class Engine {
   // Lucas-Lehmer steps on a value held multiplied by 2^shift. Each step doubles the shift modulo p,
   // squares, and subtracts 2^(shift+1). Returns the final shift.
   virtual u32 squareMinusTwo(Register target, u32 count, u32 shift) = 0;
+  // One squaring for each element, whose result is tripled where that is true.
+  virtual void squareAndTriple(Register target, const std::vector<bool>& triples) = 0;
+
+  virtual void prepare(Operand target, Register source) = 0;
+  // Multiplies by `factor`, or by `factor` minus `less` at no more cost and no more round-off than a
+  // squaring's. Consecutive products on one register are as cheap as consecutive squarings; any other call
+  // ends the run.
+  virtual void multiplyByOperand(Register target, Operand factor, std::optional<Operand> less) = 0;
+  // The device memory that each operand takes. A register takes no more.
+  virtual u64 operandBytes() const = 0;
 
   // The value as of this call. The device goes on with later calls while another thread fetches it.
   virtual std::future<Reading> read(Register source) = 0;
@@ -65,14 +84,15 @@ class Engine {
   // For timing only, as it may keep a core busy: returns the moment that the device is done.
   virtual void finish() {}
 
-  // Spoils the next squaring.
+  // Spoils the next squaring, or product with an operand.
   virtual void inject(Fault fault) = 0;
 };
 
 struct EngineChoice {
   u32 length = 0;  // 0 picks the fastest length that is safe for the exponent
-  bool legacy =
-      false;  // the plain path: no waits between groups, and no limit that the device reports is passed
+  // The plain path: no waits between groups, and no limit that the device reports is passed.
+  bool legacy = false;
+  std::optional<NumberType> type{};  // none picks the faster on this device
 };
 
 // A device's source of engines. Several threads may use one backend, each with its own engines.
@@ -82,8 +102,10 @@ class Backend {
 
   // Throws InputError if the exponent or the length cannot be used, RunError if the device fails.
   virtual std::unique_ptr<Engine> create(u32 exponent, EngineChoice choice) = 0;
-  // The next length above `length` that can hold the exponent, if there is one.
-  virtual std::optional<u32> longerLength(u32 exponent, u32 length) const = 0;
+  // The next length of the same number type that can hold the exponent, if there is one.
+  virtual std::optional<u32> longerLength(u32 exponent, Transform transform) const = 0;
+  // All the memory that the engines share.
+  virtual u64 memoryBytes() const = 0;
 };
 
 }  // namespace gpuowl

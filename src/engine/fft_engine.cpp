@@ -53,7 +53,7 @@ class FftEngine : public Engine {
   }
 
   u32 exponent() const override { return exponent_; }
-  u32 length() const override { return kernels_.plan().length(); }
+  Transform transform() const override { return {NumberType::fp64, kernels_.plan().length()}; }
   std::string description() const override { return kernels_.plan().text(); }
 
   void write(Register target, const Residue& value) override {
@@ -90,6 +90,13 @@ class FftEngine : public Engine {
     return shiftAfter(shift, count, exponent_);
   }
 
+  void squareAndTriple(Register /*target*/, const std::vector<bool>& /*triples*/) override { refuse(); }
+  void prepare(Operand /*target*/, Register /*source*/) override { refuse(); }
+  void multiplyByOperand(Register /*target*/, Operand /*factor*/, std::optional<Operand> /*less*/) override {
+    refuse();
+  }
+  u64 operandBytes() const override { return u64{length()} * sizeof(double); }
+
   std::future<Reading> read(Register source) override {
     return withOpenCl([&] {
       settle();
@@ -120,6 +127,8 @@ class FftEngine : public Engine {
     Register target;
     std::optional<u32> shift;  // if 2^(shift+1) is yet to be subtracted
   };
+
+  [[noreturn]] static void refuse() { throw RunError("the device cannot do that yet"); }
 
   const cl::CommandQueue& commands() { return kernels_.queue().commands(); }
 
@@ -167,6 +176,8 @@ class FftEngine : public Engine {
         return kernels_.spoilData();
       case Fault::Kind::stall:
         return kernels_.causeStall(registers_.at(target));
+      case Fault::Kind::memory:
+        refuse();
       case Fault::Kind::zero:
         return write(target, Residue(exponent_, 0));
       case Fault::Kind::two:

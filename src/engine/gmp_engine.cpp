@@ -13,7 +13,7 @@ class GmpEngine : public Engine {
   explicit GmpEngine(u32 exponent) : exponent_(exponent) {}
 
   u32 exponent() const override { return exponent_; }
-  u32 length() const override { return 0; }
+  Transform transform() const override { return {}; }
   std::string description() const override { return "exact arithmetic with GMP"; }
 
   void write(Register target, const Residue& value) override { registers_.insert_or_assign(target, value); }
@@ -39,9 +39,29 @@ class GmpEngine : public Engine {
     return shift;
   }
 
+  void squareAndTriple(Register target, const std::vector<bool>& triples) override {
+    for (const bool triple : triples) {
+      square(target, 1);
+      if (triple) write(target, registers_.at(target) * Residue(exponent_, 3));
+    }
+  }
+
+  void prepare(Operand target, Register source) override {
+    operands_.insert_or_assign(target, registers_.at(source));
+  }
+
+  void multiplyByOperand(Register target, Operand factor, std::optional<Operand> less) override {
+    const Residue& whole = operands_.at(factor);
+    write(target, registers_.at(target) * (less ? whole - operands_.at(*less) : whole));
+    applyFault(target, 1);
+  }
+
+  u64 operandBytes() const override { return Residue::byteCount(exponent_); }
+
   std::future<Reading> read(Register source) override {
     std::promise<Reading> promise;
-    promise.set_value({registers_.at(source), std::exchange(roundOff_, 0), std::exchange(stalled_, false)});
+    promise.set_value({registers_.at(source), std::exchange(roundOff_, 0), std::exchange(stalled_, false),
+                       std::exchange(damaged_, false)});
     return promise.get_future();
   }
 
@@ -61,13 +81,16 @@ class GmpEngine : public Engine {
     }
     if (fault.kind == Fault::Kind::nan) roundOff_ = std::numeric_limits<double>::quiet_NaN();
     if (fault.kind == Fault::Kind::stall) stalled_ = true;
+    if (fault.kind == Fault::Kind::memory) damaged_ = true;
   }
 
   u32 exponent_;
   std::map<Register, Residue> registers_;
+  std::map<Operand, Residue> operands_;
   std::optional<Fault> fault_;
   double roundOff_ = 0;
   bool stalled_ = false;
+  bool damaged_ = false;
 };
 
 }  // namespace

@@ -12,7 +12,11 @@ class GmpBackend : public Backend {
   std::unique_ptr<Engine> create(u32 exponent, EngineChoice /*choice*/) override {
     return makeGmpEngine(exponent);
   }
-  std::optional<u32> longerLength(u32 /*exponent*/, u32 /*length*/) const override { return std::nullopt; }
+  std::optional<u32> longerLength(u32 /*exponent*/, Transform /*transform*/) const override {
+    return std::nullopt;
+  }
+  // The exponents that it serves are so small that any machine has this much for them.
+  u64 memoryBytes() const override { return u64{256} << 20; }
 };
 
 }  // namespace gpuowl

@@ -64,7 +64,7 @@ std::string transformList(const Plan& plan) {
   std::string text;
   for (const auto& [radix, twisted] : used) {
     text += fmt::format(" X({}, {:d},", radix, twisted);
-    for (const Level& level : butterflyLevels(radix)) {
+    for (const ButterflyLevel& level : butterflyLevels(radix)) {
       text += fmt::format(" LEVEL({}, {:d}, {}, {}, {}, {})", radix, twisted, level.factor, level.blocks,
                           level.distinct, twisted ? level.firstTwiddle : 0);
     }

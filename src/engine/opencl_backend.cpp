@@ -75,6 +75,7 @@ Limits OpenClBackend::limits(bool legacy) const {
 
 Plan OpenClBackend::plan(u32 exponent, EngineChoice choice) const {
   requireUsable(exponent, choice.length);
+  if (choice.type == NumberType::integer) throw InputError("there is no integer transform");
   if (!device_.hasDouble) {
     throw InputError(fmt::format("{} has no double precision (FP64), which the FFT needs", device_.name));
   }
@@ -141,7 +142,8 @@ std::unique_ptr<Engine> OpenClBackend::create(u32 exponent, EngineChoice choice)
   return createFor(plan(exponent, choice), exponent, choice.legacy);
 }
 
-std::optional<u32> OpenClBackend::longerLength(u32 exponent, u32 length) const {
+std::optional<u32> OpenClBackend::longerLength(u32 exponent, Transform transform) const {
+  const u32 length = transform.length;
   const std::span<const u32> lengths = fftLengths();
   const auto next = std::ranges::upper_bound(lengths, length);
   if (length == 0 || next == lengths.end() || exponent < smallestExponent(*next)) return std::nullopt;

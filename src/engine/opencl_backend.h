@@ -21,7 +21,8 @@ class OpenClBackend : public Backend {
   OpenClBackend(Device device, BackendOptions options, Log log);
 
   std::unique_ptr<Engine> create(u32 exponent, EngineChoice choice) override;
-  std::optional<u32> longerLength(u32 exponent, u32 length) const override;
+  std::optional<u32> longerLength(u32 exponent, Transform transform) const override;
+  u64 memoryBytes() const override { return device_.globalMemory; }
 
   const Device& device() const { return device_; }
   // With NVIDIA's assembly come limits past the stated ones, so create() probes every such engine.

@@ -76,7 +76,8 @@ void ProofArithmetic::recover(const Reading& reading) {
     countFault("the data is not a number");
   } else {
     countFault(fmt::format("round-off {:.3f}", reading.roundOff));
-    const std::optional<u32> longer = device_.backend.longerLength(exponent_, choice_.length);
+    const std::optional<u32> longer =
+        device_.backend.longerLength(exponent_, {NumberType::fp64, choice_.length});
     if (std::exchange(roundOffSeen_, true) && longer) {
       choice_.length = *longer;
       replaceEngine();

@@ -73,7 +73,8 @@ bool Recovery::twin() const {
 bool Recovery::skipOutgrownLength() {
   if (choice_.length != 0 || record_.fftLength == 0 || record_.fftLength > record_.outgrownLength)
     return false;
-  choice_.length = backend_.longerLength(record_.exponent, record_.outgrownLength).value_or(0);
+  choice_.length =
+      backend_.longerLength(record_.exponent, {NumberType::fp64, record_.outgrownLength}).value_or(0);
   return choice_.length != 0;
 }
 
@@ -116,7 +117,8 @@ void Recovery::noteHealthy(u32 iteration) {
 }
 
 bool Recovery::growLength() {
-  const std::optional<u32> longer = backend_.longerLength(record_.exponent, record_.fftLength);
+  const std::optional<u32> longer =
+      backend_.longerLength(record_.exponent, {NumberType::fp64, record_.fftLength});
   if (!longer) return false;
   ++record_.errors.repeated;
   record_.outgrownLength = std::max(record_.outgrownLength, record_.fftLength);

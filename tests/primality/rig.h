@@ -59,9 +59,10 @@ class FaultyBackend : public Backend {
     created.push_back(choice);
     return std::make_unique<FaultyEngine>(*this, exponent, choice);
   }
-  std::optional<u32> longerLength(u32 /*exponent*/, u32 length) const override {
-    return length < 2048 ? std::optional(2 * length) : std::nullopt;
+  std::optional<u32> longerLength(u32 /*exponent*/, Transform transform) const override {
+    return transform.length < 2048 ? std::optional(2 * transform.length) : std::nullopt;
   }
+  u64 memoryBytes() const override { return GmpBackend().memoryBytes(); }
 
  private:
   class FaultyEngine : public Engine {
@@ -70,7 +71,7 @@ class FaultyBackend : public Backend {
         : backend_(backend), exact_(makeGmpEngine(exponent)), choice_(choice) {}
 
     u32 exponent() const override { return exact_->exponent(); }
-    u32 length() const override { return choice_.length; }
+    Transform transform() const override { return {choice_.type.value_or(NumberType::fp64), choice_.length}; }
     std::string description() const override { return "a faulty device"; }
     void inject(Fault fault) override { exact_->inject(fault); }
 
@@ -96,6 +97,17 @@ class FaultyBackend : public Backend {
       squared(target, count);
       return shift;
     }
+    void squareAndTriple(Register target, const std::vector<bool>& triples) override {
+      exact_->squareAndTriple(target, triples);
+      squared(target, static_cast<u32>(triples.size()));
+    }
+    void prepare(Operand target, Register source) override { exact_->prepare(target, source); }
+    void multiplyByOperand(Register target, Operand factor, std::optional<Operand> less) override {
+      exact_->multiplyByOperand(target, factor, less);
+      ++backend_.multiplications;
+      backend_.afterOperation(Operation::multiply, *exact_, target);
+    }
+    u64 operandBytes() const override { return exact_->operandBytes(); }
     std::future<Reading> read(Register source) override {
       Reading reading = exact_->read(source).get();
       backend_.onReading(reading, choice_);
