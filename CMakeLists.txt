@@ -18,20 +18,17 @@ add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${GPUOWL_W
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/sources.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
-file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cl/*.cl cl/*.plans cl/*/*.cl selftest-data/*.csv)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/main.cpp)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cl/*.cl cl/*.plans selftest-data/*.csv)
 embed_files(${PROJECT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 add_library(gpuowl_core STATIC ${sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 target_include_directories(gpuowl_core PUBLIC src)
 target_link_libraries(gpuowl_core PUBLIC gpuowl_dependencies)
-# For tools/lint: a unity build takes one folder at a time.
-set_target_properties(gpuowl_core PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS sources)
-  string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${source})
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
+unite_by_folder(gpuowl_core)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS GPUOWL_VERSION="${PROJECT_VERSION}")
 
 add_executable(gpuowl src/main.cpp)

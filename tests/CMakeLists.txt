@@ -1,4 +1,4 @@
-# One test program for each folder, named test_FOLDER; support/ holds what they share.
+# One test program for each folder with all below it, named test_FOLDER; support/ holds what they share.
 
 # The tests spend their time in the product, so optimising them only slows the build.
 add_compile_options(-O0)
@@ -9,16 +9,18 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC gpuowl_core Catch2::Catch2)
 set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS GPUOWL_PROGRAM="$<TARGET_FILE:gpuowl>")
 
-file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
-foreach(source IN LISTS test_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  if(NOT TARGET test_${folder})
-    add_executable(test_${folder})
-    target_link_libraries(test_${folder} PRIVATE test_support)
-    add_dependencies(test_${folder} gpuowl)
-    add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  endif()
-  target_sources(test_${folder} PRIVATE ${source})
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${test_sources})
+  target_link_libraries(test_${folder} PRIVATE test_support)
+  unite_by_folder(test_${folder})
+  add_dependencies(test_${folder} gpuowl)
+  add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # Catch2's exit code when every case has skipped.
+  set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 4)
 endforeach()
 
 if(TARGET test_engine)
@@ -26,3 +28,5 @@ if(TARGET test_engine)
 endif()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
+add_test(NAME skipping COMMAND sh -c "\"$0\" [.skip]; echo exit $?" $<TARGET_FILE:test_base>)
+set_tests_properties(skipping PROPERTIES PASS_REGULAR_EXPRESSION "SKIPPED.*on purpose.*exit 4")
