@@ -20,7 +20,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/sources.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+find_sources(sources src)
 list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/main.cpp)
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cl/*.cl cl/*.plans selftest-data/*.csv)
 embed_files(${PROJECT_BINARY_DIR}/embedded_files.cpp ${embedded})

@@ -1,3 +1,14 @@
+# The .cpp files below a folder, without those named for the other system, as system_posix.cpp is.
+function(find_sources result folder)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(WIN32)
+    list(FILTER found EXCLUDE REGEX "_posix(_test)?\\.cpp$")
+  else()
+    list(FILTER found EXCLUDE REGEX "_windows(_test)?\\.cpp$")
+  endif()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
 # In a unity build, as for tools/lint, the target's sources make one file for each folder.
 function(unite_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)

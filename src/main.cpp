@@ -1,8 +1,12 @@
+#include "base/fatal.h"
 #include "base/system.h"
 #include "cli/commands.h"
 
 int main(int argumentCount, char** arguments) {
+  using namespace gpuowl;
+  reserveStandardStreams();
+  reportFatalErrors();
   const std::stop_source stop;
-  gpuowl::catchStopSignals(stop);
-  return gpuowl::runCommand({arguments + 1, arguments + argumentCount}, stop.get_token());
+  catchStopSignals(stop);
+  return runCommand(programArguments(argumentCount, arguments), stop.get_token());
 }

@@ -3,17 +3,16 @@
 # The tests spend their time in the product, so optimising them only slows the build.
 add_compile_options(-O0)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+find_sources(support_sources support)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC gpuowl_core Catch2::Catch2)
-set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS GPUOWL_PROGRAM="$<TARGET_FILE:gpuowl>")
 
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
-  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  find_sources(test_sources ${folder})
   add_executable(test_${folder} ${test_sources})
   target_link_libraries(test_${folder} PRIVATE test_support)
   unite_by_folder(test_${folder})

@@ -1,12 +1,71 @@
 #include "base/files.h"
 
 #include <algorithm>
-
-#include "base/system.h"
+#include <functional>
 
 namespace gpuowl {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// Has `write` make `temporary` and put it in place, and leaves nothing under that name if it fails.
+void throughTemporary(const fs::path& temporary, const std::function<void()>& write) {
+  // One that a kill has left may be another user's, or read-only.
+  std::error_code ignored;
+  if (fs::exists(temporary, ignored) || isLink(temporary)) tryRemove(temporary);
+  try {
+    write();
+  } catch (...) {
+    tryRemove(temporary);
+    throw;
+  }
+}
+
+// `reader` may be null.
+void replaceTarget(const fs::path& path, std::initializer_list<Bytes> parts, std::string_view temporarySuffix,
+                   File* reader) {
+  const fs::path target = followLinks(path);
+  std::error_code ignored;
+  if (fs::is_other(target, ignored))
+    throw FileError("write", path, make_error_code(std::errc::not_supported));
+  const fs::path temporary = fs::path(target) += temporarySuffix;
+  throughTemporary(temporary, [&] {
+    {
+      File file = File::create(temporary);
+      file.copyOwnerAndMode(target);
+      for (const Bytes part : parts) file.write(part);
+      file.sync();
+    }
+    if (reader != nullptr) {
+      reader->giveWayTo(temporary, target);
+    } else {
+      renamePath(temporary, target);
+    }
+  });
+  syncFolder(target.parent_path());
+}
+
+void copyDurably(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  if (isLink(from)) {
+    fs::copy_symlink(from, to, error);
+    if (error) throw FileError("create", to, error);
+  } else if (fs::is_directory(from, error)) {
+    createFolder(to);
+    for (const fs::path& entry : listFolder(from)) copyDurably(entry, to / entry.filename());
+    syncFolder(to);
+  } else {
+    File source = File::openToRead(from);
+    File copy = File::create(to);
+    copy.copyOwnerAndMode(from);
+    std::vector<u8> buffer(1 << 20);
+    while (const size_t count = source.read(buffer)) copy.write(std::span(buffer).first(count));
+    copy.sync();
+  }
+}
+
+}  // namespace
 
 std::vector<u8> readFile(const fs::path& path, u64 limit) {
   File file = File::openToRead(path);
@@ -31,24 +90,17 @@ std::vector<u8> readFileStart(const fs::path& path, size_t count) {
 }
 
 void replaceFile(const fs::path& path, std::initializer_list<Bytes> parts, std::string_view temporarySuffix) {
-  const fs::path temporary = fs::path(path) += temporarySuffix;
-  try {
-    {
-      File file = File::create(temporary);
-      for (const Bytes part : parts) file.write(part);
-      file.sync();
-    }
-    moveDurably(temporary, path);
-  } catch (const FileError&) {
-    tryRemove(temporary);
-    throw;
-  }
+  replaceTarget(path, parts, temporarySuffix, nullptr);
+}
+
+void replaceOpenFile(File& reader, std::string_view text) {
+  replaceTarget(reader.path(), {asBytes(text)}, ".tmp", &reader);
 }
 
 void appendToFile(const fs::path& path, std::string_view text) {
   File file = File::openToAppend(path);
   const u64 size = file.size();
-  if (size == 0) syncFolder(path.parent_path());
+  if (size == 0) syncFolder(followLinks(path).parent_path());
   try {
     file.write(asBytes(text));
     file.sync();
@@ -59,7 +111,20 @@ void appendToFile(const fs::path& path, std::string_view text) {
 }
 
 void moveDurably(const fs::path& from, const fs::path& to) {
-  renamePath(from, to);
+  try {
+    renamePath(from, to);
+  } catch (const FileError& error) {
+    if (error.code != std::errc::cross_device_link) throw;
+    const fs::path temporary = fs::path(to) += ".tmp";
+    throughTemporary(temporary, [&] {
+      copyDurably(from, temporary);
+      renamePath(temporary, to);
+    });
+    syncFolder(to.parent_path());
+    removePath(from);
+    syncFolder(from.parent_path());
+    return;
+  }
   syncFolder(to.parent_path());
 }
 

@@ -1,5 +1,5 @@
 // Whole files: read within a limit, and written so that neither a kill nor a power cut leaves half of one.
-// Failures are FileError (base/system.h).
+// Failures are FileError.
 #pragma once
 
 #include <filesystem>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/system.h"
 
 namespace gpuowl {
 
@@ -18,15 +19,18 @@ std::string readTextFile(const std::filesystem::path& path, u64 limit);
 std::vector<u8> readFileStart(const std::filesystem::path& path, size_t count);
 
 // Writes `parts` to PATH.tmp, syncs it, renames it and syncs the folder. A failure leaves the old content or
-// the new, and no temporary file. Writers of one path must exclude each other, or each pass its own
-// `temporarySuffix`.
+// the new, and no temporary file. A link stays and its target changes; owner and mode stay. Writers of one
+// path must exclude each other, or each pass its own `temporarySuffix`.
 void replaceFile(const std::filesystem::path& path, std::initializer_list<Bytes> parts,
                  std::string_view temporarySuffix = ".tmp");
+// The same for a file that `reader` has open. It can then read on to what others have appended meanwhile.
+void replaceOpenFile(File& reader, std::string_view text);
 
 // Appends and syncs, creating the file if need be. A failure takes back what was written.
 void appendToFile(const std::filesystem::path& path, std::string_view text);
 
-// A rename whose outcome is synced.
+// A rename of a file or folder whose outcome is synced. To another file system it is a copy, which appears
+// whole before the original goes.
 void moveDurably(const std::filesystem::path& from, const std::filesystem::path& to);
 
 // With its parents, and synced.

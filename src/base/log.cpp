@@ -2,14 +2,54 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-#include <iostream>
+#include <atomic>
 #include <mutex>
 
-#include "base/errors.h"
-#include "base/system.h"
+#include "base/outlet.h"
 
 namespace gpuowl {
+
+namespace {
+
+struct Screen {
+  std::shared_ptr<Outlet> output = Outlet::toStream(native::standardOutput());
+  // One outlet for both keeps their lines in order.
+  std::shared_ptr<Outlet> errors = native::isSameStream(native::standardOutput(), native::standardError())
+                                       ? output
+                                       : Outlet::toStream(native::standardError());
+  std::mutex mutex;
+  // The log file that was opened last, and the terminal's status line.
+  std::weak_ptr<Outlet> file;
+  std::string status;
+};
+
+// Never destroyed, since any thread may report a fatal error at any time.
+Screen& screen() {
+  static auto* const instance = new Screen;
+  return *instance;
+}
+
+// Erases the row, and writes with wrapping off so that the status never takes a second one.
+std::string drawnStatus(const std::string& text) { return "\r\x1b[K\x1b[?7l" + text + "\x1b[?7h"; }
+
+void showLine(Outlet& outlet, const std::string& line, bool essential) {
+  const std::scoped_lock lock(screen().mutex);
+  const std::string& status = screen().status;
+  if (!status.empty() && &outlet == screen().output.get()) {
+    outlet.put(drawnStatus({}) + line + drawnStatus(status), essential);
+  } else {
+    outlet.put(line, essential);
+  }
+}
+
+void showStatus(const std::string& text) {
+  const std::scoped_lock lock(screen().mutex);
+  if (text == screen().status) return;
+  screen().status = text;
+  screen().output->put(drawnStatus(text));
+}
+
+}  // namespace
 
 std::string printable(std::string_view text) {
   std::string result;
@@ -24,30 +64,39 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+void printToScreen(std::string_view text, const std::stop_token& stop) {
+  screen().output->put(std::string(text), true);
+  if (!screen().output->wait(stop)) throw RunError("cannot write to standard output");
+}
+
 class Log::Sink {
  public:
-  Sink(bool onScreen, std::ofstream file) : onScreen_(onScreen), file_(std::move(file)) {}
+  // `file` may be null.
+  Sink(bool onScreen, std::shared_ptr<Outlet> file) : onScreen_(onScreen), file_(std::move(file)) {}
   Sink(const Sink&) = delete;
   Sink& operator=(const Sink&) = delete;
-  ~Sink() { drawStatus({}); }
-
-  void write(std::ostream& screen, const std::string& text) {
-    const std::scoped_lock lock(mutex_);
-    const std::string line = text + '\n';
-    if (!onScreen_) {
-      captured_ += line;
-      return;
-    }
-    if (file_.is_open()) put(file_, line);
-    const std::string status = status_;
-    drawStatus({});
-    put(screen, line);
-    drawStatus(status);
+  ~Sink() {
+    if (hasShownStatus_) status({});
   }
 
-  void status(const std::string& text) {
+  // A line that finds no memory is lost here, where no lock stays held for the report of that failure.
+  void write(const std::string& text, bool isError, bool essential) try {
     const std::scoped_lock lock(mutex_);
-    if (onScreen_ && outputIsTerminal()) drawStatus(text);
+    const std::string line = text + '\n';
+    if (file_) file_->put(line, essential);
+    if (onScreen_) {
+      showLine(isError ? *screen().errors : *screen().output, line, essential);
+    } else {
+      captured_ += line;
+    }
+  } catch (const std::bad_alloc&) {
+  }
+
+  void status(const std::string& text) try {
+    if (!onScreen_ || !outputIsTerminal()) return;
+    hasShownStatus_ = true;
+    showStatus(text);
+  } catch (const std::bad_alloc&) {
   }
 
   std::string captured() {
@@ -56,35 +105,36 @@ class Log::Sink {
   }
 
  private:
-  // An earlier failure, such as a full disk, may have passed.
-  static void put(std::ostream& stream, std::string_view text) {
-    stream.clear();
-    stream << text << std::flush;
-  }
-
-  // Erases the row, and writes with wrapping off so that the status never takes a second one.
-  void drawStatus(const std::string& text) {
-    if (text == status_) return;
-    status_ = text;
-    put(std::cout, "\r\x1b[K\x1b[?7l" + text + "\x1b[?7h");
-  }
-
   std::mutex mutex_;
   bool onScreen_;
-  std::ofstream file_;
-  std::string status_;
+  std::shared_ptr<Outlet> file_;
+  std::atomic<bool> hasShownStatus_ = false;
   std::string captured_;
 };
 
-Log Log::toScreen() { return Log(std::make_shared<Sink>(true, std::ofstream())); }
-
-Log Log::toScreenAnd(const std::filesystem::path& file) {
-  std::ofstream stream(file, std::ios::app);
-  if (!stream) throw FileError("open", file, lastSystemError());
-  return Log(std::make_shared<Sink>(true, std::move(stream)));
+Log Log::toScreen() {
+  // Its threads start while there is memory for them.
+  screen();
+  return Log(std::make_shared<Sink>(true, nullptr));
 }
 
-Log Log::toMemory() { return Log(std::make_shared<Sink>(false, std::ofstream())); }
+Log Log::toScreenAnd(const std::filesystem::path& file) {
+  std::shared_ptr<Outlet> outlet = Outlet::toFile(file);
+  const std::scoped_lock lock(screen().mutex);
+  screen().file = outlet;
+  return Log(std::make_shared<Sink>(true, std::move(outlet)));
+}
+
+Log Log::toMemory() { return Log(std::make_shared<Sink>(false, nullptr)); }
+
+void Log::lastWords(std::string_view text) {
+  showStatus({});
+  std::unique_lock lock(screen().mutex);
+  const Log log(std::make_shared<Sink>(true, screen().file.lock()));
+  lock.unlock();
+  log.error(text);
+  Outlet::finishAll();
+}
 
 Log Log::withPrefix(std::string_view prefix) const {
   Log result = *this;
@@ -96,11 +146,13 @@ std::string Log::stamped(std::string_view text) const {
   return localTimestamp() + ' ' + prefix_ + printable(text);
 }
 
-void Log::write(std::string_view text) const { sink_->write(std::cout, stamped(text)); }
+void Log::write(std::string_view text) const { sink_->write(stamped(text), false, false); }
 
-void Log::writeUnstamped(std::string_view text) const { sink_->write(std::cout, prefix_ + printable(text)); }
+void Log::writeUnstamped(std::string_view text) const {
+  sink_->write(prefix_ + printable(text), false, true);
+}
 
-void Log::error(std::string_view text) const { sink_->write(std::cerr, stamped(text)); }
+void Log::error(std::string_view text) const { sink_->write(stamped(text), true, false); }
 
 void Log::status(std::string_view text) const {
   sink_->status(text.empty() ? "" : prefix_ + printable(text));

@@ -14,6 +14,17 @@ constexpr int leastSignificantFirst = -1;
 
 }  // namespace
 
+mpz_class toMpz(u64 value) {
+  mpz_class result;
+  mpz_import(result.get_mpz_t(), 1, leastSignificantFirst, wordBytes, 0, 0, &value);
+  return result;
+}
+
+u64 toU64(const mpz_class& value) {
+  static_assert(GMP_NUMB_BITS == 64);
+  return mpz_getlimbn(value.get_mpz_t(), 0);
+}
+
 mpz_class mersenneNumber(u32 exponent) { return (mpz_class(1) << exponent) - 1; }
 
 mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus) {
@@ -83,11 +94,6 @@ std::vector<u8> Residue::bytes() const {
              value_.get_mpz_t());
   result.resize(byteCount(exponent_));
   return result;
-}
-
-u64 Residue::res64() const {
-  static_assert(GMP_NUMB_BITS == 64);
-  return mpz_getlimbn(value_.get_mpz_t(), 0);
 }
 
 Residue Residue::shifted(u32 bits) const { return {exponent_, value_ << (bits % exponent_)}; }

@@ -11,6 +11,11 @@
 
 namespace gpuowl {
 
+// GMP's own conversions take a long, which has 32 bits on Windows.
+mpz_class toMpz(u64 value);
+// The low 64 bits of a number that is not negative.
+u64 toU64(const mpz_class& value);
+
 mpz_class mersenneNumber(u32 exponent);
 mpz_class powerModulo(const mpz_class& base, const mpz_class& power, const mpz_class& modulus);
 
@@ -43,7 +48,7 @@ class Residue {
   const mpz_class& value() const { return value_; }
   // byteCount(exponent) bytes, little-endian.
   std::vector<u8> bytes() const;
-  u64 res64() const;
+  u64 res64() const { return toU64(value_); }
 
   // Multiplied by 2^bits and divided by it: rotations of the p bits.
   Residue shifted(u32 bits) const;

@@ -34,6 +34,28 @@ TEST_CASE("A failure at any step of a replacement leaves the old content or the 
   CHECK(index > 6);
 }
 
+TEST_CASE("An open file can be replaced, renamed and removed, and its reader reads on") {
+  const TemporaryFolder folder;
+  const auto path = folder / "file";
+  appendToFile(path, "old");
+  File reader = File::openToRead(path);
+  std::vector<u8> bytes(10);
+  CHECK(reader.read(bytes) == 3);
+  appendToFile(path, "late");
+  SECTION("replaced by its reader") { replaceOpenFile(reader, "new"); }
+  SECTION("replaced by another") { replaceFile(path, {asBytes("new")}); }
+  SECTION("renamed and removed") {
+    moveDurably(path, folder / "aside");
+    removePath(folder / "aside");
+    appendToFile(path, "new");
+  }
+  bytes.resize(reader.read(bytes));
+  CHECK(asText(bytes) == "late");
+  CHECK(readTextFile(path, 10) == "new");
+  reader = File::openToRead(path);
+  CHECK(listFolder(folder.path()) == std::vector{path});
+}
+
 TEST_CASE("A failed append takes its bytes back") {
   const TemporaryFolder folder;
   const auto path = folder / "results";
@@ -62,18 +84,18 @@ TEST_CASE("Reading refuses what is too large or not a file") {
   CHECK(listFolder(folder / "absent").empty());
 }
 
-TEST_CASE("Locks, exclusive creation and links admit one at a time") {
+TEST_CASE("Locks and exclusive creation admit one at a time") {
   const TemporaryFolder folder;
   std::optional<File> lock = File::tryLock(folder / "lock");
   REQUIRE(lock);
   CHECK(!File::tryLock(folder / "lock"));
+  lock->write(asBytes("holder"));
+  CHECK(readTextFile(folder / "lock", 10) == "holder");
   lock.reset();
   CHECK(File::tryLock(folder / "lock"));
 
   CHECK(File::createExclusively(folder / "once"));
   CHECK(!File::createExclusively(folder / "once"));
-  CHECK(linkExclusively(folder / "once", folder / "link"));
-  CHECK(!linkExclusively(folder / "once", folder / "link"));
   CHECK(processIsAlive(processId()));
   CHECK(!processIsAlive(0));
 }

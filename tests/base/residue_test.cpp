@@ -4,6 +4,12 @@
 
 namespace gpuowl {
 
+TEST_CASE("All 64 bits pass to GMP and back") {
+  CHECK(toMpz(0) == 0);
+  CHECK(toMpz(0xfedc'ba98'7654'3210) == mpz_class("fedcba9876543210", 16));
+  CHECK(toU64(mpz_class("1fedcba9876543210", 16)) == 0xfedc'ba98'7654'3210);
+}
+
 TEST_CASE("residues are reduced like a division by 2^p-1") {
   const u32 exponent = GENERATE(2, 3, 61, 64, 127, 1009);
   const mpz_class modulus = mersenneNumber(exponent);

@@ -1,6 +1,5 @@
 #include "support/program.h"
 
-#include <csignal>
 #include <map>
 #include <random>
 #include <regex>
@@ -165,7 +164,7 @@ TEST_CASE("a running test shows its progress, keeps its exponent, and stops clea
   folder.write("worktodo.add.new", "DoubleCheck=127\n");
   std::filesystem::rename(folder / "worktodo.add.new", folder / "worktodo.add");
   REQUIRE(program.waitForOutput("] M( 127 )P"));
-  program.signal(SIGTERM);
+  program.stop();
   CHECK(program.wait().exitCode == 0);
   const std::string log = folder.read("gpuowl.log");
   CHECK(matches(log, R"(\[device \d\] 110503 LL +1000 .* \d+ us/it)"));

@@ -7,7 +7,7 @@ set(patterns base/*.cpp store/*.cpp engine/lengths.cpp primality/proof_file.cpp
   work/assignment.cpp work/text.cpp work/worktodo.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/src/)
 file(GLOB parser_sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER parser_sources EXCLUDE REGEX "/version.cpp$")
+list(FILTER parser_sources EXCLUDE REGEX "/version.cpp$|_windows.cpp$")
 add_library(fuzzed_parsers STATIC ${parser_sources})
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(fuzzed_parsers PUBLIC _GLIBCXX_ASSERTIONS)
