@@ -3,6 +3,7 @@ project(gpuowl VERSION 1.0.0 DESCRIPTION "Tests Mersenne numbers for primality o
 
 option(GPUOWL_TESTS "Build the tests and the developer tools" OFF)
 option(GPUOWL_FUZZ "Build the fuzzers" OFF)
+option(GPUOWL_ONE_DEFINITION "With GCC, fail if two files define one name differently" OFF)
 option(GPUOWL_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -34,12 +35,21 @@ set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS 
 add_executable(gpuowl src/main.cpp)
 target_link_libraries(gpuowl PRIVATE gpuowl_core)
 
-include(cmake/package.cmake)
+if(WIN32)
+  include(cmake/windows_package.cmake)
+else()
+  include(cmake/package.cmake)
+endif()
 
+if(GPUOWL_ONE_DEFINITION AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  include(cmake/one_definition.cmake)
+endif()
 if(GPUOWL_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(tools)
+  if(NOT WIN32)
+    add_subdirectory(tools)
+  endif()
 endif()
 if(GPUOWL_FUZZ)
   add_subdirectory(tests/fuzz)

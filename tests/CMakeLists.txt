@@ -11,6 +11,10 @@ target_link_libraries(test_support PUBLIC gpuowl_core Catch2::Catch2)
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES folders)
+if(WIN32)
+  # Those that deal with the system. The arithmetic there is left to the self-test.
+  list(FILTER folders INCLUDE REGEX "^(base|cli|store|work)$")
+endif()
 foreach(folder IN LISTS folders)
   find_sources(test_sources ${folder})
   add_executable(test_${folder} ${test_sources})
@@ -21,6 +25,10 @@ foreach(folder IN LISTS folders)
   # Catch2's exit code when every case has skipped.
   set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 4)
 endforeach()
+
+if(WIN32)
+  return()
+endif()
 
 if(TARGET test_engine)
   target_link_libraries(test_engine PRIVATE clFFT)

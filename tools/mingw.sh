@@ -64,9 +64,19 @@ build_boost_program_options() {
   $host-ar rcs "$mingw_libraries/lib/libboost_program_options.a" ./*.o
 }
 
+# What the linker needs to call the system's OpenCL.dll: the names in the header.
+build_opencl() {
+  {
+    echo 'LIBRARY OpenCL.dll'
+    echo EXPORTS
+    grep --only-matching '^cl[A-Z][[:alnum:]]*' /usr/include/CL/cl.h | sort -u
+  } >OpenCL.def
+  $host-dlltool --input-def OpenCL.def --output-lib "$mingw_libraries/lib/libOpenCL.a"
+}
+
 build_missing_libraries() {
   local name folder
-  for name in gmp mpfr nettle boost_program_options; do
+  for name in gmp mpfr nettle boost_program_options opencl; do
     folder=$mingw_libraries/$name
     [[ ! -e $folder.done ]] || continue
     install_missing autoconf automake dpkg-dev libtool m4 make xz-utils
