@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include <deque>
-#include <iostream>
 
 #include "base/version.h"
 #include "cli/flags.h"
 #include "cli/options.h"
 #include "cli/progress_bar.h"
 #include "cli/status.h"
-#include "factor/self_test.h"
+#include "jobs/kinds.h"
+#include "jobs/prp/proof.h"
+#include "jobs/tf/self_test.h"
 #include "measure/bench.h"
 #include "measure/tune.h"
-#include "primality/proof.h"
 #include "work/station.h"
 #include "work/workers.h"
 
@@ -32,16 +32,20 @@ class Run {
     if (isSingle || options.action == Action::queue) log_ = Log::toScreenAnd(options.folder / "gpuowl.log");
     for (const std::string& notice : options.notices) log_.write(notice);
 
-    const size_t usable = isSingle && options.test().twin == TwinMode::always ? 2 : 1;
+    const size_t usable = isSingle && (options.job.choices.twin == TwinMode::always ||
+                                       options.job.choices.twin == TwinMode::mixed)
+                              ? 2
+                              : 1;
     if ((isSingle || options.action == Action::verify || !options.csvFile.empty()) &&
         chosen.size() > usable) {
       log_.write(fmt::format("this work takes only the first {} of the {} devices", usable, chosen.size()));
       chosen.resize(usable);
     }
-    const BackendOptions backend{options.test().compilerOptions, options.factoring().timeKernels};
-    const bool named = !isSingle && (chosen.size() > 1 || options.workersPerDevice > 1);
+    const BackendOptions backend{options.job.compilerOptions, options.job.timeKernels};
+    const bool named = !isSingle && (chosen.size() > 1 || options.job.workersPerDevice > 1);
     for (const Device& device : chosen) {
-      stations_.emplace_back(device, cpuNotice(device, devices), backend, options.test().engine.legacy,
+      stations_.emplace_back(device, cpuNotice(device, devices), backend, options.job.engine.legacy,
+                             allKinds(),
                              named ? log_.withPrefix(fmt::format("[device {}]", device.index)) : log_);
     }
   }
@@ -60,16 +64,17 @@ class Run {
 
  private:
   Ending work() {
-    WorkQueue queue(options_.queue, log_, stop_);
+    WorkQueue queue(options_.queue, options_.job, allKinds(), log_, stop_);
+    queue.requireUsableResults();
     ProgressBar bar(log_);
     const auto progress = std::bind_front(&ProgressBar::update, &bar);
     if (options_.action == Action::single) {
       Station* const twin = stations_.size() > 1 ? &stations_.back() : nullptr;
-      return runOne(*options_.work, queue, {stations_.front(), twin, progress}, stop_);
+      return runOne(options_.work, queue, {stations_.front(), twin, progress}, stop_);
     }
     std::vector<Worker> workers;
     // Round by round, so that a short queue is spread over the devices.
-    for (u32 round = 0; round < options_.workersPerDevice; ++round) {
+    for (u32 round = 0; round < options_.job.workersPerDevice; ++round) {
       for (Station& station : stations_) workers.push_back({station, nullptr, progress});
     }
     return runQueue(queue, workers, log_, stop_);
@@ -82,10 +87,11 @@ class Run {
     if (options_.action == Action::selfTest) {
       passed = station.selfTest(options_.quick, stopRequested) == SelfTestVerdict::passed;
     } else if (options_.action == Action::verify) {
-      const ProofDevice device{station.backend(), options_.test().engine, nullptr, stopRequested};
-      passed = verifyProofFile(options_.proofFile, device, station.log());
+      const Workbench workbench{.backend = [&](EngineChoice, u32) -> Backend& { return station.backend(); },
+                                .stopRequested = stopRequested};
+      passed = verifyProofFile(options_.proofFile, workbench, options_.job.engine, station.log());
     } else {
-      const MeasureSettings settings{options_.exponents, options_.test().engine, stopRequested};
+      const MeasureSettings settings{options_.exponents, options_.job.engine, stopRequested};
       if (options_.action == Action::tune) {
         tune(station.backend(), settings, station.log());
       } else {
@@ -103,8 +109,7 @@ class Run {
     constexpr u32 exponent = 147'000'053;
     for (const u32 bits : {74, 77}) {
       if (stop_.stop_requested()) return;
-      const double rate =
-          benchFactoring(station.device(), options_.test().compilerOptions, exponent, bits, 1);
+      const double rate = benchFactoring(station.device(), options_.job.compilerOptions, exponent, bits, 1);
       station.log().write(
           fmt::format("{} TF 2^{} to 2^{}: {:.1f} GHz-days a day", exponent, bits - 1, bits, rate));
     }
@@ -116,19 +121,18 @@ class Run {
   std::deque<Station> stations_;
 };
 
-Ending show(std::string_view text) {
-  if (!(std::cout << text << std::flush)) throw RunError("cannot write to standard output");
-  return Ending::clean;
-}
-
 Ending dispatch(const Options& options, const std::stop_token& stop) {
+  const auto show = [&](std::string_view text) {
+    printToScreen(text, stop);
+    return Ending::clean;
+  };
   switch (options.action) {
     case Action::help:
       return show(flagHelp() + deviceHelp(listDevices()));
     case Action::version:
       return show(fmt::format("{} {}\n", programName, programVersion()));
     case Action::status:
-      return show((options.json ? statusJson : statusText)(summariseTasks(options.test().folder)));
+      return show((options.json ? statusJson : statusText)(options.queue, allKinds()));
     default:
       return Run(options, stop).act();
   }

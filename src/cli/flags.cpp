@@ -4,7 +4,10 @@
 
 #include "cli/options.h"
 #include "engine/lengths.h"
-#include "primality/proof_points.h"
+#include "jobs/ll/ll_kind.h"
+#include "jobs/prp/proof_file.h"
+#include "jobs/prp/prp_kind.h"
+#include "jobs/tf/tf_kind.h"
 #include "work/text.h"
 
 namespace gpuowl {
@@ -27,15 +30,19 @@ bool hasWord(const FlagValue& value, std::string_view word) {
   return !value.text.empty();
 }
 
-template <TestKind Kind>
-void askForTest(Options& options, const FlagValue& value) {
+void askForLucasLehmer(Options& options, const FlagValue& value) {
   options.action = Action::single;
-  options.work = Job{.kind = Kind, .exponent = parseTestExponent(value.text)};
+  options.work = lucasLehmerJob(parseTestExponent(value.text));
+}
+
+void askForPrp(Options& options, const FlagValue& value) {
+  options.action = Action::single;
+  options.work = prpJob(parseTestExponent(value.text));
 }
 
 void askForFactors(Options& options, const FlagValue& value) {
   options.action = Action::single;
-  options.work = parseFactorRange(value.text);
+  options.work = factoringKind().parse({.text = value.text, .fields = splitAtCommas(value.text)}).job;
 }
 
 template <Action Measurement>
@@ -69,18 +76,35 @@ void askFor(Options& options, const FlagValue& /*value*/) {
 
 void setLength(Options& options, const FlagValue& value) {
   if (value.text.find(':') == std::string::npos) {
-    options.test().engine.length = parseLength(value.text);
+    options.job.engine.length = parseLength(value.text);
   } else {
     options.notices.push_back(fmt::format("-fft {} is another program's tuning, and is ignored", value.text));
   }
+}
+
+void setTransform(Options& options, const FlagValue& value) {
+  const std::string name = upperCase(value.text);
+  options.job.engine.type.reset();
+  std::string known = "auto";
+  for (const NumberType type : numberTypes) {
+    if (name == upperCase(nameOf(type))) options.job.engine.type = type;
+    known += fmt::format(", {}", nameOf(type));
+  }
+  if (!options.job.engine.type && name != "AUTO") {
+    throw InputError(fmt::format("it takes one of {}, not {}", known, excerpt(value.text)));
+  }
+}
+
+void setTwin(Options& options, const FlagValue& value) {
+  options.job.choices.twin = hasWord(value, "mixed") ? TwinMode::mixed : TwinMode::always;
 }
 
 void setExpected(Options& options, const FlagValue& value) {
   constexpr size_t digitCount = 16;
   const std::string text = upperCase(value.text);
   const std::string digits = text.substr(text.starts_with("0X") ? 2 : 0);
-  options.test().expected = toNumber<u64>(digits, 16);
-  if (!options.test().expected || digits.size() != digitCount) {
+  options.job.expected = toNumber<u64>(digits, 16);
+  if (!options.job.expected || digits.size() != digitCount) {
     throw InputError(fmt::format("a res64 has {} hex digits, unlike {}", digitCount, excerpt(value.text)));
   }
 }
@@ -92,10 +116,10 @@ void setSaveInterval(Options& options, const FlagValue& value) {
     throw InputError(
         fmt::format("the seconds must be above 0 and at most {}, not {}", most, excerpt(value.text)));
   }
-  options.test().saveInterval = options.factoring().saveInterval = std::chrono::duration<double>(*seconds);
+  options.job.saveInterval = std::chrono::duration<double>(*seconds);
 }
 
-void setLogStep(Options& options, const FlagValue& value) { options.test().logStep = parseCount(value, 1); }
+void setLogStep(Options& options, const FlagValue& value) { options.job.logStep = parseCount(value, 1); }
 
 template <DeviceChoice::By Key>
 void setDevices(Options& options, const FlagValue& value) {
@@ -103,12 +127,12 @@ void setDevices(Options& options, const FlagValue& value) {
 }
 
 void setCompilerOptions(Options& options, const FlagValue& value) {
-  options.test().compilerOptions = options.factoring().compilerOptions = value.text;
+  options.job.compilerOptions = value.text;
 }
 
 void setKernelTiming(Options& options, const FlagValue& value) {
   hasWord(value, "kernels");
-  options.factoring().timeKernels = true;
+  options.job.timeKernels = true;
 }
 
 template <std::string Reporter::*Name>
@@ -126,67 +150,75 @@ using Value = const FlagValue&;
 
 // clang-format off
 constexpr Flag flagTable[] = {
-  {action, "ll", "P", "the Lucas-Lehmer test of 2^P-1, like a bare P", askForTest<TestKind::lucasLehmer>},
-  {action, "prp", "P", "the probable-prime test of 2^P-1, with a proof", askForTest<TestKind::prp>},
+  {action, "ll", "P", "prove 2^P-1 prime or not, by the Lucas-Lehmer test; the same as a bare P", askForLucasLehmer},
+  {action, "prp", "P", "test whether 2^P-1 is a probable prime, and write a proof of the work", askForPrp},
   {action, "tf", "P,LO,HI", "search for factors of 2^P-1 from 2^LO to 2^HI", askForFactors},
-  {action, "verify", "FILE", "check a PRP proof", askForProofCheck},
+  {action, "verify", "FILE", "check the proof of anyone's -prp test", askForProofCheck},
   {action, "selftest", "[quick]", "check the device against known results", askForSelfTest},
   {action, "bench", "[P,P,...]", "measure the speed", askForMeasurement<Action::bench>},
-  {action, "tune", "[P,P,...]", "find and store the fastest plans for the device", askForMeasurement<Action::tune>},
-  {action, "status", "[json]", "show the unfinished work in the folder", askForStatus},
+  {action, "tune", "[P,P,...]", "find the fastest settings for the device, and use them from now on", askForMeasurement<Action::tune>},
+  {action, "status", "[json]", "show the unfinished work in the folder, and why any was left undone", askForStatus},
   {action, "version", "", "show the version", askFor<Action::version>},
   {action, "h", "", "show this help and the devices", askFor<Action::help>},
   {action, "help", "", "the same as -h", askFor<Action::help>},
 
-  {test, "iters", "N", "stop after N more iterations",
-   [](Options& options, Value value) { options.test().iterations = parseCount(value, 1); }},
-  {test, "fft", "SIZE", "the FFT length, such as 4M or 896K (default: the fastest safe one)", setLength},
-  {test, "shift", "N", "the shift at the start (default: random)",
-   [](Options& options, Value value) { options.test().shift = parseCount(value, 0); }},
-  {test, "expect", "RES64", "compare the result with this one: MATCH, or MISMATCH and exit code 1", setExpected},
-  {test, "twin", "", "run at two shifts in lockstep; on two devices with P and -device A,B",
-   [](Options& options, Value) { options.test().twin = TwinMode::always; }},
-  {test, "notwin", "", "do not turn twin after a fault that does not repeat",
-   [](Options& options, Value) { options.test().twin = TwinMode::never; }},
-  {test, "proof", "N", "the power of the PRP proof, 0 for none (default: by exponent)",
-   [](Options& options, Value value) { options.test().proofPower = parseCount(value, 0, largestProofPower); }},
-  {test, "import", "FILE", "continue from another program's save file",
-   [](Options& options, Value value) { options.test().importFile = value.path(); }},
-  {test, "inject", "KIND@ITERATION", "cause a fault, to see the checks work: flip, zero, two, nan or stall",
-   [](Options& options, Value value) { options.test().injections.push_back(parseInjection(value.text)); }},
-  {test, "wholerange", "", "go on factoring past the bit level that holds a factor",
-   [](Options& options, Value) { options.factoring().wholeRange = true; }},
+  {test, "iters", "N", "stop after N more iterations; a whole test has about P",
+   [](Options& options, Value value) { options.job.iterations = parseCount(value, 1); }},
+  {test, "transform", "TYPE", "multiply in floating point (fp64), in integers (integer), in both\n"
+                              "(hybrid), or in whichever is fastest on the device (auto, the default)", setTransform},
+  {test, "fft", "SIZE", "how many pieces the number is cut into for multiplying, such as 4M\n"
+                        "or 896K (default: the fastest safe size)", setLength},
+  {test, "shift", "N", "rotate the number by N bits at the start, so that two runs share no\n"
+                       "data (default: a random N)",
+   [](Options& options, Value value) { options.job.shift = parseCount(value, 0); }},
+  {test, "expect", "RES64", "compare the last 16 hex digits of the result, or with -iters of the\n"
+                            "last iteration: MATCH, or MISMATCH and exit code 1", setExpected},
+  {test, "twin", "[mixed]", "run a Lucas-Lehmer test twice side by side, to catch every fault;\n"
+                            "mixed: once in fp64 and once in integers; two devices: -device A,B", setTwin},
+  {test, "notwin", "", "never run twice, not even after a hardware error",
+   [](Options& options, Value) { options.job.choices.twin = TwinMode::never; }},
+  {test, "proof", "N", "the proof's power: each step up doubles the disk used and halves the\n"
+                       "work of checking; 0 for no proof (default: by exponent)",
+   [](Options& options, Value value) { options.job.choices.proofPower = parseCount(value, 0, largestProofPower); }},
+  {test, "import", "FILE", "continue from another program's save file, or a kept checkpoint",
+   [](Options& options, Value value) { options.job.importFile = value.path(); }},
+  {test, "inject", "KIND@ITERATION", "cause a fault, to see the checks work: flip, zero, two, nan, stall\n"
+                                     "or memory",
+   [](Options& options, Value value) { options.job.injections.push_back(parseInjection(value.text)); }},
+  {test, "wholerange", "", "search the whole range, even after a factor is found",
+   [](Options& options, Value) { options.job.of<FactorSettings>().wholeRange = true; }},
 
   {device, "device", "N", "a device's number, a list such as 0,2, or all (default: the best GPU)",
    setDevices<DeviceChoice::By::number>},
   {device, "d", "N", "the same as -device", setDevices<DeviceChoice::By::number>},
-  {device, "uid", "UID", "choose the device by its UID", setDevices<DeviceChoice::By::uid>},
+  {device, "uid", "UID", "choose the device by its unique ID, as listed below", setDevices<DeviceChoice::By::uid>},
   {device, "pci", "ADDRESS", "choose the device by its PCI address, such as 03:00.0", setDevices<DeviceChoice::By::pci>},
   {device, "workers", "N", "run N tests at once on each device (default 1)",
-   [](Options& options, Value value) { options.workersPerDevice = parseCount(value, 1, 16); }},
-  {device, "legacy", "", "use the plain kernels, in which no group waits for another",
-   [](Options& options, Value) { options.test().engine.legacy = true; }},
-  {device, "cl", "OPTIONS", "for the kernel compiler; -DLOW_LDS uses less local memory,\n"
-                            "-DNO_ERR turns round-off tracking off", setCompilerOptions},
-  {device, "time", "[kernels]", "log the time that each kernel takes", setKernelTiming},
+   [](Options& options, Value value) { options.job.workersPerDevice = parseCount(value, 1, 16); }},
+  {device, "legacy", "", "use slower, plainer GPU code, for a driver that fails with the usual",
+   [](Options& options, Value) { options.job.engine.legacy = true; }},
+  {device, "cl", "OPTIONS", "for the driver's compiler; -DLOW_LDS uses less on-chip memory, and\n"
+                            "-DNO_ERR stops measuring round-off, which is unsafe", setCompilerOptions},
+  {device, "time", "[kernels]", "log the time that each step on the GPU takes", setKernelTiming},
 
   {files, "dir", "FOLDER", "the work folder (default: the current one)",
    [](Options& options, Value value) { options.folder = value.path(); }},
   {files, "pool", "FOLDER", "share the queue, results and checkpoints there with other machines",
    [](Options& options, Value value) { options.pool = value.path(); }},
   {files, "results", "FILE", "the results file, beside the queue (default results.txt)",
-   [](Options& options, Value value) { options.queue.resultsFile = value.text; }},
+   [](Options& options, Value value) { options.queue.resultsName = value.text; }},
   {files, "user", "NAME", "the PrimeNet user, for the results", setName<&Reporter::user>},
   {files, "cpu", "NAME", "the computer's name, for the results", setName<&Reporter::computer>},
   {files, "logstep", "N", "log the progress every N iterations (default 20000)", setLogStep},
   {files, "log", "N", "the same as -logstep", setLogStep},
-  {files, "savetime", "SECONDS", "the time between checkpoints (default 600; 30 for factoring)", setSaveInterval},
-  {files, "savestep", "N", "also keep a permanent checkpoint every N iterations",
-   [](Options& options, Value value) { options.test().saveStep = parseCount(value, 0); }},
+  {files, "savetime", "SECONDS", "the time between checkpoints, from which work resumes\n"
+                                 "(default 600; 30 for factoring)", setSaveInterval},
+  {files, "savestep", "N", "also keep a checkpoint for good, in kept/, every N iterations",
+   [](Options& options, Value value) { options.job.choices.saveStep = parseCount(value, 0); }},
   {files, "save", "N", "how many of the newest checkpoints to keep (default 3)",
-   [](Options& options, Value value) { options.test().checkpointsKept = parseCount(value, 1, 1000); }},
+   [](Options& options, Value value) { options.job.choices.generations = parseCount(value, 1, 1000); }},
   {files, "noclean", "", "keep the last checkpoints of a finished test",
-   [](Options& options, Value) { options.test().keepCheckpoints = true; }},
+   [](Options& options, Value) { options.job.choices.keepAll = true; }},
   {files, "csv", "FILE", "also write the figures of -bench there",
    [](Options& options, Value value) { options.csvFile = value.path(); }},
 
@@ -212,7 +244,8 @@ std::string flagHelp() {
   std::string help =
       "Usage: gpuowl [P] [FLAGS]\n"
       "Tests whether 2^P-1 is prime. Without P, it works through worktodo.txt.\n"
-      "Flags may also stand in config.txt in the work folder.\n";
+      "Flags may also stand in config.txt in the work folder. A test remembers\n"
+      "-twin, -notwin, -proof, -savestep, -save and -noclean when it resumes.\n";
   for (const auto& [group, title] : titles) {
     help += fmt::format("\n{}:\n", title);
     for (const Flag& flag : flagTable) {

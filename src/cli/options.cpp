@@ -3,16 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
-#include <iomanip>
-#include <sstream>
 
 #include "base/files.h"
 #include "cli/flags.h"
 #include "engine/lengths.h"
-#include "store/checkpoint_folder.h"
-#include "store/foreign_save.h"
+#include "jobs/kinds.h"
+#include "run/test_job.h"
 #include "work/text.h"
 
 namespace gpuowl {
@@ -31,6 +30,18 @@ po::options_description describeFlags() {
     description.add_options()(std::string(flag.name).c_str(), value);
   }
   return description;
+}
+
+// A number after -twin is the exponent, not the flag's value.
+std::vector<po::option> freeExponents(std::vector<po::option> options) {
+  for (size_t index = 0; index < options.size(); ++index) {
+    po::option& option = options[index];
+    if (option.string_key != "twin" || option.value.empty() || !isDecimal(option.value.front().substr(0, 1)))
+      continue;
+    const po::option exponent("", std::exchange(option.value, {}));
+    options.insert(options.begin() + static_cast<std::ptrdiff_t>(index) + 1, exponent);
+  }
+  return options;
 }
 
 std::vector<po::option> parseWords(const std::vector<std::string>& words) {
@@ -70,7 +81,7 @@ void applyFlag(Options& options, const Flag& flag, const FlagValue& value) {
 // `configFolder` is empty for the command line.
 void applyWords(Options& options, const std::vector<std::string>& words, const fs::path& configFolder) {
   std::string action;
-  for (const po::option& option : parseWords(words)) {
+  for (const po::option& option : freeExponents(parseWords(words))) {
     const bool isBare = option.string_key.empty();
     const Flag& flag = *std::ranges::find(allFlags(), isBare ? "ll" : option.string_key, &Flag::name);
     const FlagValue value{option.value.empty() ? "" : option.value.front(), configFolder};
@@ -94,17 +105,54 @@ void applyWords(Options& options, const std::vector<std::string>& words, const f
   }
 }
 
+// Each opening quote with those that close it. Word processors and web pages turn plain ones into the others.
+struct Quote {
+  std::string_view opening;
+  std::array<std::string_view, 3> closing;
+};
+constexpr Quote quotes[] = {{"\"", {"\"", "”", "“"}},
+                            {"“", {"”", "“", "\""}},
+                            {"„", {"“", "”", "\""}},
+                            {"”", {"”", "\""}},
+                            {"'", {"'"}},
+                            {"‘", {"’", "'"}},
+                            {"‚", {"‘", "’", "'"}},
+                            {"«", {"»"}}};
+
+const Quote* openingQuote(std::string_view word) {
+  const Quote* const quote =
+      std::ranges::find_if(quotes, [&](const Quote& each) { return word.starts_with(each.opening); });
+  return quote == std::end(quotes) ? nullptr : quote;
+}
+
 // Quotes count only at the start of a word, and nothing escapes, so that O'Brien and C:\pool stay as they
 // are.
 std::vector<std::string> splitIntoWords(std::string_view line) {
   std::vector<std::string> words;
-  std::istringstream stream{std::string(line)};
-  for (char first = 0; stream >> first && first != '#';) {
-    if (!(stream.unget() >> std::quoted(words.emplace_back(), first == '\'' ? '\'' : '"', '\0'))) {
-      throw InputError("a quote is not closed");
+  while (!(line = trimmed(line)).empty() && !line.starts_with('#')) {
+    const Quote* const quote = openingQuote(line);
+    if (quote == nullptr) {
+      line.remove_prefix(words.emplace_back(line.substr(0, line.find_first_of(" \t"))).size());
+      continue;
     }
+    line.remove_prefix(quote->opening.size());
+    const auto closing = std::ranges::find_if(quote->closing, [&](std::string_view each) {
+      return !each.empty() && line.find(each) != std::string_view::npos;
+    });
+    if (closing == quote->closing.end()) throw InputError("a quote is not closed");
+    line.remove_prefix(words.emplace_back(line.substr(0, line.find(*closing))).size() + closing->size());
   }
   return words;
+}
+
+// A shell takes them for letters, and splits the value at its spaces.
+void refuseCurlyQuotes(const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    const Quote* const quote = openingQuote(argument);
+    if (quote != nullptr && quote->opening.size() > 1) {
+      throw InputError(fmt::format("{} begins with a curly quote: use a plain one, \"", excerpt(argument)));
+    }
+  }
 }
 
 void applyConfig(Options& options, const fs::path& folder) {
@@ -147,6 +195,7 @@ Options gather(const std::vector<std::string>& arguments) {
     applyWords(options, arguments, {});
     return options;
   };
+  refuseCurlyQuotes(arguments);
   Options options = layered({});
   if (options.action == Action::help || options.action == Action::version) return options;
   const fs::path folder = options.folder;
@@ -158,40 +207,53 @@ Options gather(const std::vector<std::string>& arguments) {
   if (fs::equivalent(pool, folder)) return options;
   options = layered({pool, folder});
   options.pool = pool;
+  options.queue.ownFolder = folder;
   if (fs::exists(folder / "worktodo.txt")) {
     options.notices.emplace_back("with -pool, the work folder's own worktodo.txt is not read");
   }
   return options;
 }
 
-Job jobSavedIn(const fs::path& file) {
-  if (const std::optional<Checkpoint> own = readLooseCheckpoint(file)) {
-    return {own->record.kind, own->record.exponent, own->record.factors};
+// Results in a file that has another use would spoil it, be lost, or wait for ever for its lock.
+void requireOwnResultsFile(const Options& options) {
+  const fs::path results = options.queue.resultsFile();
+  requireFolder(results.parent_path(), "folder of the results");
+  if (fs::is_directory(results))
+    throw InputError(fmt::format("-results: '{}' is a folder", results.string()));
+
+  const auto isResults = [&](const fs::path& other) {
+    std::error_code ignored;
+    const auto resolved = [&](const fs::path& path) {
+      return fs::weakly_canonical(fs::absolute(followLinks(path)), ignored);
+    };
+    return fs::equivalent(results, other, ignored) || resolved(results) == resolved(other);
+  };
+  std::vector<fs::path> others = {options.folder / "gpuowl.log", options.folder / "config.txt",
+                                  options.queue.folder / "config.txt"};
+  for (const char* const extension : {".txt", ".txt.tmp", ".add", ".add.txt", ".undone"}) {
+    others.push_back(options.queue.queueFile().replace_extension(extension));
   }
-  const ForeignSave save = readForeignSave(file, 0);
-  return {save.kind, save.exponent()};
+  if (results.extension() == ".lck" || std::ranges::any_of(others, isResults)) {
+    throw InputError(fmt::format("the results cannot go to '{}', which has another use",
+                                 results.lexically_normal().string()));
+  }
 }
 
 void requireFitting(const Options& options) {
-  const TestSettings& test = options.test();
+  const JobSettings& test = options.job;
   const bool isSingle = options.action == Action::single;
-  const bool isOneTest = isSingle && std::holds_alternative<Job>(*options.work);
+  const bool isOneTest = isSingle && dynamic_cast<const TestJob*>(options.work.get()) != nullptr;
   if (test.expected && !isOneTest) throw InputError("-expect needs one test, given by its exponent");
   if (!test.importFile.empty() && !isOneTest)
     throw InputError("-import goes only with -ll or -prp, or alone");
   if (isSingle && !isOneTest && (test.iterations || !test.injections.empty())) {
-    throw InputError("-iters and -inject do not apply to -tf");
+    throw InputError("-iters and -inject apply to a test, and not to -tf");
   }
   if (!options.csvFile.empty() && options.action != Action::bench)
     throw InputError("-csv goes only with -bench");
-  if (isSingle) requireRunnable(*options.work, options.queue.task);
+  if (isSingle) options.work->requireRunnable(test);
   for (const u32 exponent : options.exponents) requireUsable(exponent, test.engine.length);
-  if (isSingle || options.action == Action::queue) {
-    const fs::path results = test.folder / options.queue.resultsFile;
-    requireFolder(results.parent_path(), "folder of the results");
-    if (fs::is_directory(results))
-      throw InputError(fmt::format("-results: '{}' is a folder", results.string()));
-  }
+  if (isSingle || options.action == Action::queue) requireOwnResultsFile(options);
 }
 
 }  // namespace
@@ -200,10 +262,10 @@ Options readOptions(const std::vector<std::string>& arguments) {
   Options options = gather(arguments);
   if (options.action == Action::help || options.action == Action::version) return options;
   options.queue.pooled = !options.pool.empty();
-  options.test().folder = options.factoring().folder = options.queue.pooled ? options.pool : options.folder;
-  if (options.action == Action::queue && !options.test().importFile.empty()) {
+  options.queue.folder = options.queue.pooled ? options.pool : options.folder;
+  if (options.action == Action::queue && !options.job.importFile.empty()) {
     options.action = Action::single;
-    options.work = jobSavedIn(options.test().importFile);
+    options.work = jobSavedIn(options.job.importFile);
   }
   requireFitting(options);
   std::ranges::sort(options.notices);

@@ -15,7 +15,7 @@ enum class Action { queue, single, verify, selfTest, bench, tune, status, help, 
 
 struct Options {
   Action action = Action::queue;
-  std::optional<Work> work{};         // single
+  JobPointer work{};                  // single
   std::filesystem::path proofFile{};  // verify
   bool quick = false;                 // selfTest
   std::vector<u32> exponents{};       // bench and tune; none for their own choice
@@ -25,15 +25,10 @@ struct Options {
   std::filesystem::path folder = ".";
   std::filesystem::path pool{};
   DeviceChoice devices{};
-  u32 workersPerDevice = 1;
   QueueSettings queue{};
+  JobSettings job{};
 
   std::vector<std::string> notices{};  // about what was ignored
-
-  TestSettings& test() { return queue.task.test; }
-  const TestSettings& test() const { return queue.task.test; }
-  FactorSettings& factoring() { return queue.task.factoring; }
-  const FactorSettings& factoring() const { return queue.task.factoring; }
 };
 
 // Refuses, with InputError, all that can be seen to be wrong without a device. Changes no file.

@@ -13,12 +13,12 @@ std::string progressText(const TaskProgress& progress) {
   return progress.secondsLeft > 0 ? percent + " ETA " + formatDuration(progress.secondsLeft) : percent;
 }
 
-void ProgressBar::update(const Work& work, std::optional<TaskProgress> progress) {
+void ProgressBar::update(const Job& job, std::optional<TaskProgress> progress) {
   const std::scoped_lock lock(mutex_);
   if (progress) {
-    shown_[describe(work)] = *progress;
+    shown_[job.name()] = *progress;
   } else {
-    shown_.erase(describe(work));
+    shown_.erase(job.name());
   }
   // Several tests leave room only for short bars.
   const size_t width = shown_.size() == 1 ? 30 : 5;

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/log.h"
-#include "work/task.h"
+#include "work/work_kind.h"
 
 namespace gpuowl {
 
@@ -19,7 +19,7 @@ class ProgressBar {
   explicit ProgressBar(Log log) : log_(std::move(log)) {}
 
   // From any thread. Nothing for `progress` takes the work off the line.
-  void update(const Work& work, std::optional<TaskProgress> progress);
+  void update(const Job& job, std::optional<TaskProgress> progress);
 
  private:
   Log log_;

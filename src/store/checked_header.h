@@ -1,19 +1,22 @@
-// The text with which every checkpoint begins: key=value lines in a fixed order, after one that gives the
-// format's version and before one with their CRC-32 (docs/file-formats.md).
+// What all our saved files are made of (docs/file-formats.md): key=value lines, between one that gives the
+// format's version and one with their CRC-32; then, in some formats, residues and a CRC-32 of it all.
 //
-// A format lists its fields once, in a function that calls visit(key, value) for each.
+// A format lists its fields once, in a function that calls visit(key, value) for each. A field that a later
+// version adds is visit(key, value, version), and keeps its default when an older file is read.
 #pragma once
-
-#include <gmpxx.h>
 
 #include <charconv>
 #include <concepts>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/errors.h"
 #include "base/hash.h"
+#include "base/residue.h"
+#include "engine/transform.h"
 
 namespace gpuowl {
 
@@ -26,14 +29,20 @@ constexpr std::string_view headerCrcKey = "header-crc32";
 
 struct HeaderFormat {
   std::string_view key;
-  u32 version;
+  u32 version;  // the one that is written; all from 1 on are read
 };
 
 std::string fieldText(u64 number);
-std::string fieldText(const std::string& hexDigits);
+std::string fieldText(NumberType type);
+// Letters and digits only.
+std::string fieldText(const std::string& word);
 // A template, so that no integer is converted to match it.
 std::string fieldText(const std::same_as<mpz_class> auto& number) { return number.get_str(); }
 std::string fieldText(const std::vector<mpz_class>& numbers);
+template <class Value>
+std::string fieldText(const std::optional<Value>& value) {
+  return value ? fieldText(*value) : "";
+}
 
 template <std::unsigned_integral Number>
 bool parseField(std::string_view text, Number& number) {
@@ -42,13 +51,18 @@ bool parseField(std::string_view text, Number& number) {
   return error == std::errc() && end == last;
 }
 bool parseField(std::string_view text, bool& flag);
-bool parseField(std::string_view text, std::string& hexDigits);
+bool parseField(std::string_view text, NumberType& type);
+bool parseField(std::string_view text, std::string& word);
 bool parseField(std::string_view text, mpz_class& number);
 bool parseField(std::string_view text, std::vector<mpz_class>& numbers);
+template <class Value>
+bool parseField(std::string_view text, std::optional<Value>& value) {
+  return text.empty() || parseField(text, value.emplace());
+}
 
 std::string checkedHeader(HeaderFormat format, auto listFields) {
   std::string header;
-  const auto add = [&](std::string_view key, const auto& value) {
+  const auto add = [&](std::string_view key, const auto& value, u32 /*since*/ = 1) {
     header += std::string(key) + '=' + fieldText(value) + '\n';
   };
   add(format.key, format.version);
@@ -57,30 +71,33 @@ std::string checkedHeader(HeaderFormat format, auto listFields) {
   return header;
 }
 
-// Leaves `bytes` after the header. Throws InputError for a newer format, and otherwise DamagedCheckpoint.
-void takeCheckedHeader(Bytes& bytes, HeaderFormat format, auto listFields) {
-  const std::string_view whole = asText(bytes).substr(0, checkpointHeaderLimit);
-  size_t taken = 0;
-  const auto take = [&](std::string_view key, auto& value) {
-    const size_t end = whole.find('\n', taken);
-    const std::string_view line = whole.substr(taken, end - taken);
-    if (end == std::string_view::npos || !line.starts_with(std::string(key) + '=') ||
-        !parseField(line.substr(key.size() + 1), value)) {
+struct HeaderLines {
+  u32 version = 0;
+  std::map<std::string_view, std::string_view> values;
+};
+
+// Both leave `bytes` after the header, and throw InputError for a newer format and otherwise
+// DamagedCheckpoint. The second returns the file's version.
+HeaderLines takeHeaderLines(Bytes& bytes, HeaderFormat format);
+u32 takeCheckedHeader(Bytes& bytes, HeaderFormat format, auto listFields) {
+  const HeaderLines lines = takeHeaderLines(bytes, format);
+  listFields([&](std::string_view key, auto& value, u32 since = 1) {
+    const auto line = lines.values.find(key);
+    if (since <= lines.version && (line == lines.values.end() || !parseField(line->second, value))) {
       throw DamagedCheckpoint("its header has no valid '" + std::string(key) + "' line");
     }
-    taken = end + 1;
-  };
-  u32 version = 0;
-  take(format.key, version);
-  if (version > format.version) {
-    throw InputError("it has format version " + std::to_string(version) + ", which needs a newer gpuowl");
-  }
-  listFields(take);
-  const u32 expectedCrc = crc32Of({bytes.first(taken)});
-  u32 crc = 0;
-  take(headerCrcKey, crc);
-  if (crc != expectedCrc) throw DamagedCheckpoint("its header fails the checksum");
-  bytes = bytes.subspan(taken);
+  });
+  return lines.version;
 }
+
+// A whole file: the header, the residues, and a CRC-32.
+std::vector<u8> withResidues(std::string_view header, const std::vector<const Residue*>& residues);
+// The size of what follows the header in such a file.
+u64 residuePartBytes(u32 exponent, u64 count);
+// The residues of such a file, of which `rest` is the part after the header. Throws DamagedCheckpoint.
+std::vector<Residue> takeResidues(Bytes file, Bytes rest, u32 exponent, u64 count);
+
+// For a header's time of saving.
+u64 secondsSince1970();
 
 }  // namespace gpuowl

@@ -1,15 +1,13 @@
-// Reading, finding and completing other programs' saves. Their layouts are in foreign_formats.cpp.
+// Reading and finding other programs' saves. Their layouts are in foreign_formats.cpp.
 #include "store/foreign_save.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 
 #include "base/files.h"
 #include "base/system.h"
-#include "engine/engine.h"
 #include "engine/lengths.h"
 
 namespace gpuowl {
@@ -17,8 +15,6 @@ namespace gpuowl {
 namespace fs = std::filesystem;
 
 namespace {
-
-constexpr int recoveryAttempts = 3;
 
 // The number after the first letter, as in "p77000003"; 0 if there is none.
 u32 exponentInNameOf(const fs::path& path) {
@@ -49,7 +45,7 @@ std::vector<fs::path> findOwlSaves(const fs::path& folder, u32 exponent, std::st
            !path.filename().string().starts_with(fmt::format("{}-", exponent));
   });
   std::ranges::sort(saves, std::greater(),
-                    [](const fs::path& path) { return std::pair(path.native().size(), path); });
+                    [](const fs::path& path) { return std::pair(path.string().size(), path); });
   return saves;
 }
 
@@ -69,27 +65,6 @@ bool isLetteredSaveOf(const fs::path& path, u32 exponent, TestKind kind) {
   if (!named && !abbreviated) return false;
   const ForeignSaveStart start = peekForeignSave(readFileStart(path, foreignSaveStartBytes));
   return (named || start.exponent == exponent) && start.kind.value_or(kind) == kind;
-}
-
-// Leaves product^(2^block - 1) * 3 in register 0, by doubling the run of ones in the power.
-Reading expandGerbiczProduct(const ForeignSave& save, Engine& engine) {
-  constexpr Engine::Register result = 0;
-  constexpr Engine::Register product = 1;
-  constexpr Engine::Register factor = 2;
-  engine.write(product, save.data);
-  engine.copy(result, product);
-  for (int bit = static_cast<int>(std::bit_width(save.block)) - 2; bit >= 0; --bit) {
-    engine.copy(factor, result);
-    engine.square(result, save.block >> (bit + 1));
-    engine.multiply(result, factor);
-    if ((save.block >> bit & 1) != 0) {
-      engine.square(result, 1);
-      engine.multiply(result, product);
-    }
-  }
-  engine.write(factor, Residue(save.exponent(), 3));
-  engine.multiply(result, factor);
-  return engine.read(result).get();
 }
 
 }  // namespace
@@ -134,23 +109,6 @@ std::vector<fs::path> findForeignSaves(const fs::path& folder, u32 exponent, Tes
     if (isLetteredSaveOf(path, exponent, kind)) saves.push_back(path);
   }
   return saves;
-}
-
-Residue recoverPrpResidue(const ForeignSave& save, Engine& engine) {
-  std::optional<Residue> mismatch;
-  for (int attempt = 0; attempt < recoveryAttempts; ++attempt) {
-    Reading reading = expandGerbiczProduct(save, engine);
-    if (!reading.healthy() || reading.value.value() == 0) continue;
-    if (reading.value.res64() == save.res64) return std::move(reading.value);
-    // The save is blamed only for a mismatch that repeats exactly.
-    if (mismatch == reading.value) {
-      throw InputError(
-          fmt::format("the {} save of iteration {} is wrong: its data gives the residue {:016x}, not {:016x}",
-                      save.program, save.iteration, reading.value.res64(), save.res64));
-    }
-    mismatch = std::move(reading.value);
-  }
-  throw RunError(fmt::format("the device keeps failing while checking the {} save", save.program));
 }
 
 }  // namespace gpuowl

@@ -12,8 +12,6 @@
 
 namespace gpuowl {
 
-class Engine;
-
 // The size of a residue in whole 32-bit words, as most of these programs store it.
 constexpr size_t paddedResidueBytes(u32 exponent) { return (size_t{exponent} + 31) / 32 * 4; }
 
@@ -21,7 +19,7 @@ struct ForeignSave {
   std::string program;
   TestKind kind = TestKind::lucasLehmer;
   u32 iteration = 0;  // Lucas-Lehmer: at most p-2; PRP: below p
-  // Unshifted. Lucas-Lehmer: the residue at `iteration`. PRP: a Gerbicz product; see recoverPrpResidue().
+  // Unshifted. Lucas-Lehmer: the residue at `iteration`. PRP: a Gerbicz product.
   Residue data;
   u32 shift = 0;  // the save's own, as of `iteration`
   ErrorCounts errors{};
@@ -51,10 +49,5 @@ ForeignSaveStart peekForeignSave(Bytes start);
 // Damaged ones and those of a form that cannot be imported are listed too, so that none is passed over.
 std::vector<std::filesystem::path> findForeignSaves(const std::filesystem::path& folder, u32 exponent,
                                                     TestKind kind);
-
-// The residue at the iteration of a PRP save, from about `block` squarings in registers 0 to 2. Agreement
-// with the save's res64 amounts to a Gerbicz check of the whole test so far. Throws InputError if they
-// disagree, and RunError if the engine's arithmetic keeps failing.
-Residue recoverPrpResidue(const ForeignSave& save, Engine& engine);
 
 }  // namespace gpuowl

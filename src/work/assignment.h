@@ -1,36 +1,73 @@
-// One piece of work, as a line of worktodo.txt or the command line asks for it (docs/gimps.md).
+// One piece of work, as a line of worktodo.txt or the command line asks for it (docs/gimps.md), and what the
+// lines of all kinds have in common.
 #pragma once
 
+#include <gmpxx.h>
+
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <variant>
+#include <vector>
 
-#include "factor/job.h"
-#include "primality/job.h"
+#include "base/errors.h"
+#include "base/integers.h"
 
 namespace gpuowl {
 
-using Work = std::variant<Job, FactorJob>;
+class Job;
+class WorkKind;
+using JobPointer = std::shared_ptr<const Job>;
+using Kinds = std::span<const WorkKind* const>;
 
-u32 exponentOf(const Work& work);
-// "LL", "PRP", "Cert" or "TF".
-std::string_view kindOf(const Work& work);
-// Whether both compute the same thing, whatever their assignment IDs.
-bool sameWork(const Work& first, const Work& second);
-// "LL 44497", "PRP 1063/1485761479", "TF 1063 from 2^20 to 2^40": it differs unless sameWork().
-std::string describe(const Work& work);
-
-struct Assignment {
-  Work work;
-  std::string id{};        // PrimeNet's 32 upper-case hex digits, or empty
-  bool firstTime = false;  // a Test= line
-  bool wantsPm1 = false;   // the line says that P-1 factoring is still to be done
+// A line that is right, but for another program. That it stays undone is no failure.
+struct ForeignLine : InputError {
+  using InputError::InputError;
 };
 
-// Checks the form only: requireRunnable() judges the numbers. Throws InputError.
-Assignment parseAssignment(std::string_view line);
+// From a line's prefix "B1=n,B2=n;".
+struct BoundsPrefix {
+  std::optional<u64> b1{};
+  std::optional<u64> b2{};
+};
 
-// "P,LO,HI". Throws InputError.
-FactorJob parseFactorRange(std::string_view text);
+// A test's line says that P-1 factoring is still to be done.
+struct FactoringWish {
+  double trialBits = 0;
+  double testsSaved = 0;  // by a factor
+  BoundsPrefix bounds{};
+  std::string lineWhenDone{};
+};
+
+struct Assignment {
+  JobPointer job{};
+  std::string id{};        // PrimeNet's 32 upper-case hex digits, or empty
+  bool firstTime = false;  // a Test= line, which only a self-tested device gets
+  std::optional<FactoringWish> wish{};
+};
+
+// A line, taken apart: [B1=n,B2=n;]KEYWORD=[ID,][FFT=x,]FIELD,FIELD...[,"FACTOR,FACTOR..."]
+// The methods throw InputError.
+struct LineFields {
+  std::string_view text{};  // the whole line, into which `fields` point
+  BoundsPrefix bounds{};
+  std::string keyword{};  // in upper case
+  std::vector<std::string_view> fields{};
+  std::vector<mpz_class> knownFactors{};  // ascending
+
+  // `form` is for the message.
+  void requireCount(size_t least, size_t most, std::string_view form) const;
+  void refuseKnownFactors() const;
+  u32 exponent(size_t index) const;
+  // From the first four fields, k,b,n,c. Throws ForeignLine for other numbers than 2^n-1.
+  u32 mersenneExponent() const;
+  double trialBits(size_t index) const;
+  double testsSaved(size_t index) const;
+  std::string withField(size_t index, std::string_view value) const;
+};
+
+// Checks the form only. Throws InputError, or ForeignLine.
+Assignment parseAssignment(std::string_view line, Kinds kinds);
 
 }  // namespace gpuowl

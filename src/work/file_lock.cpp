@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <sstream>
@@ -18,41 +17,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-struct Holder {
-  std::string host;
-  std::string boot;
-  u32 process = 0;
-
-  bool operator==(const Holder&) const = default;
-};
-
-const Holder& thisProcess() {
-  const auto word = [](std::string text) {
-    std::ranges::replace(text, ' ', '_');
-    return text.empty() ? "unknown" : text;
-  };
-  static const Holder holder{word(hostName()), word(bootId()), processId()};
-  return holder;
-}
-
-// Nothing for another program's lock. Throws FileError.
-std::optional<Holder> readHolder(const fs::path& path) {
-  std::array<u8, 512> start{};
-  const size_t size = File::openToRead(path).read(start);
-  std::istringstream text{std::string(asText(std::span(start).first(size)))};
-  Holder holder;
-  if (text >> holder.host >> holder.boot >> holder.process) return holder;
-  return std::nullopt;
-}
-
-// Nothing also for a lock that is gone, or unreadable.
-std::optional<Holder> knownHolder(const fs::path& path) {
-  try {
-    return readHolder(path);
-  } catch (const FileError&) {
-    return std::nullopt;
-  }
-}
+// Our lock follows its draft at once, but FAT counts time in steps of two seconds.
+constexpr std::chrono::seconds witnessSpan{2};
 
 std::optional<fs::file_time_type> modifiedAt(const fs::path& path) {
   std::error_code error;
@@ -62,64 +28,94 @@ std::optional<fs::file_time_type> modifiedAt(const fs::path& path) {
 
 fs::path lockPathOf(const fs::path& file) { return fs::path(file) += ".lck"; }
 
-fs::path draftPathOf(const fs::path& lock, const Holder& holder) {
-  return fs::path(lock) += fmt::format(".{:08x}", crc32Of({asBytes(holder.host)}));
-}
-
-// The caller has just made or locked `draft`, so no other thread of this process holds the lock.
-bool isDead(const Holder& holder, const fs::path& lock, const fs::path& draft) {
-  const Holder& self = thisProcess();
-  if (holder.host != self.host) {
-    const auto now = modifiedAt(draft);
-    const auto renewed = modifiedAt(lock);
-    return now && renewed && *now - *renewed > FileLock::lease;
-  }
-  // The last test sees through a process number that is in use again.
-  std::error_code ignored;
-  return holder.boot != self.boot || holder.process == self.process || !processIsAlive(holder.process) ||
-         fs::equivalent(lock, draft, ignored);
+fs::path draftPathOf(const fs::path& lock, const std::string& host) {
+  return fs::path(lock) += fmt::format(".{:08x}", crc32Of({asBytes(host)}));
 }
 
 }  // namespace
 
-std::unique_ptr<FileLock> FileLock::tryTake(const fs::path& file, const Log& log) {
-  std::optional<File> draft = File::tryLock(draftPathOf(lockPathOf(file), thisProcess()));
-  if (!draft) return nullptr;
-  std::unique_ptr<FileLock> lock(new FileLock(file, std::move(*draft)));
-  return lock->clearTheWay(log) && lock->create() ? std::move(lock) : nullptr;
+FileLock::Holder FileLock::Holder::self(const LockTerms& terms) {
+  const auto word = [](std::string text) {
+    std::ranges::replace(text, ' ', '_');
+    return text.empty() ? "unknown" : text;
+  };
+  static const std::string thisBoot = word(bootId());
+  return {word(terms.host), thisBoot, processId()};
 }
 
-std::unique_ptr<FileLock> FileLock::take(const fs::path& file, const Log& log, const std::stop_token& stop) {
-  using namespace std::chrono_literals;
-  bool said = false;
-  for (auto pause = 1ms, waited = 0ms;; waited += pause, pause = std::min(2 * pause, 100ms)) {
-    if (std::unique_ptr<FileLock> lock = tryTake(file, log)) return lock;
-    if (stop.stop_requested()) throw WaitStopped();
-    if (waited > 2s && !std::exchange(said, true)) {
-      log.write(fmt::format("waiting for '{}'; if it is empty and no other program is running, delete it",
-                            lockPathOf(file).string()));
-    }
-    std::this_thread::sleep_for(pause);
+std::optional<FileLock::Holder> FileLock::Holder::of(const fs::path& path) {
+  const std::string start(asText(readFileStart(path, 512)));
+  std::istringstream text(start);
+  Holder holder;
+  // Without its end, the process number may be cut short.
+  if (start.find('\n') != std::string::npos && text >> holder.host >> holder.boot >> holder.process)
+    return holder;
+  return std::nullopt;
+}
+
+std::optional<FileLock::Holder> FileLock::Holder::ifKnown(const fs::path& path) {
+  try {
+    return of(path);
+  } catch (const FileError&) {
+    return std::nullopt;
   }
 }
 
-std::optional<fs::file_time_type> FileLock::remoteRenewal(const fs::path& file) {
-  const std::optional<Holder> holder = knownHolder(lockPathOf(file));
-  return holder && holder->host != thisProcess().host ? modifiedAt(lockPathOf(file)) : std::nullopt;
+std::unique_ptr<FileLock> FileLock::tryTake(const fs::path& file, const Log& log, const LockTerms& terms) {
+  Holder self = Holder::self(terms);
+  std::optional<File> draft = File::tryLock(draftPathOf(lockPathOf(file), self.host));
+  if (!draft) return nullptr;
+  std::unique_ptr<FileLock> lock(new FileLock(file, std::move(self), std::move(*draft)));
+  const bool clear = lock->clearTheWay(log, terms.lease);
+  lock->keepDraft_ = false;
+  return clear && lock->create() ? std::move(lock) : nullptr;
 }
 
-FileLock::FileLock(const fs::path& file, File draft)
-    : path_(lockPathOf(file)), draftPath_(draftPathOf(path_, thisProcess())), draft_(std::move(draft)) {}
+FileLock::Set FileLock::take(const std::vector<fs::path>& files, const Log& log, const LockTerms& terms,
+                             const std::stop_token& stop, const std::function<bool(const fs::path&)>& goOn) {
+  using namespace std::chrono_literals;
+  size_t first = 0;  // the one that was last in the way
+  bool asked = false;
+  for (auto pause = 1ms, waited = 0ms;; waited += pause, pause = std::min(2 * pause, 100ms)) {
+    Set locks(files.size());
+    size_t count = 0;
+    while (count < files.size() && (locks[first] = tryTake(files[first], log, terms))) {
+      first = (first + 1) % files.size();
+      ++count;
+    }
+    if (count == files.size()) return locks;
+    locks.clear();
+    if (stop.stop_requested()) throw WaitStopped();
+    if (waited >= terms.patience && !std::exchange(asked, true) && !goOn(lockPathOf(files[first]))) return {};
+    sleepFor(pause);
+  }
+}
+
+std::optional<fs::file_time_type> FileLock::remoteRenewal(const fs::path& file, const LockTerms& terms) {
+  const std::optional<Holder> holder = Holder::ifKnown(lockPathOf(file));
+  return holder && holder->host != Holder::self(terms).host ? modifiedAt(lockPathOf(file)) : std::nullopt;
+}
+
+FileLock::FileLock(const fs::path& file, Holder self, File draft)
+    : self_(std::move(self)), path_(lockPathOf(file)), draft_(std::move(draft)) {}
 
 FileLock::~FileLock() {
   renewer_ = {};
-  if (knownHolder(path_) == thisProcess()) tryRemove(path_);
-  tryRemove(draftPath_);
+  // A lock that stays would hold up other processes for as long as this one lives.
+  for (u32 triesLeft = 3; created_ && triesLeft > 0; --triesLeft) {
+    try {
+      if (held()) removePath(path_);
+      created_ = false;
+    } catch (const FileError&) {
+      continue;
+    }
+  }
+  if (!keepDraft_ && !created_) tryRemove(draft_.path());
 }
 
 bool FileLock::held() {
   try {
-    if (readHolder(path_) != thisProcess()) lost_ = true;
+    if (Holder::of(path_) != self_) lost_ = true;
   } catch (const FileError& error) {
     if (error.code != std::errc::no_such_file_or_directory) throw;
     lost_ = true;
@@ -127,54 +123,80 @@ bool FileLock::held() {
   return !lost_;
 }
 
-bool FileLock::clearTheWay(const Log& log) {
-  if (!modifiedAt(path_)) return true;
-  const std::optional<Holder> holder = knownHolder(path_);
-  if (!holder || !isDead(*holder, path_, draftPath_)) return false;
+// Of a lock that names no holder: whoever signed a draft just before it was made.
+std::optional<FileLock::Holder> FileLock::witnessedHolder() const {
+  const std::optional<fs::file_time_type> made = modifiedAt(path_);
+  for (const fs::path& draft : listFolder(path_.parent_path())) {
+    if (!made || draft.stem() != path_.filename()) continue;
+    const std::optional<fs::file_time_type> signedAt = modifiedAt(draft);
+    if (!signedAt || *made < *signedAt || *made - *signedAt > witnessSpan) continue;
+    std::optional<Holder> holder = draft == draft_.path() ? Holder::of(draft) : Holder::ifKnown(draft);
+    if (holder) return holder;
+  }
+  return std::nullopt;
+}
 
-  // Another machine may be breaking it too, and be quicker. So look again at what was taken away.
-  const fs::path broken = fs::path(draftPath_) += ".broken";
+bool FileLock::isDead(const Holder& holder, std::chrono::seconds lease) {
+  if (holder.host != self_.host) {
+    draft_.truncate(0);
+    draft_.write(asBytes(" "));
+    const auto now = modifiedAt(draft_.path());
+    const auto renewed = modifiedAt(path_);
+    return now && renewed && *now - *renewed > lease;
+  }
+  // A living holder would have the draft locked. The last test sees through a process number in use again.
+  return holder.boot != self_.boot || holder.process == self_.process || !processIsAlive(holder.process) ||
+         Holder::of(draft_.path()) == holder;
+}
+
+bool FileLock::clearTheWay(const Log& log, std::chrono::seconds lease) {
+  const std::optional<fs::file_time_type> renewed = modifiedAt(path_);
+  if (!renewed) return true;
+  const fs::path broken = fs::path(draft_.path()) += ".broken";
+  std::optional<Holder> named;
+  std::optional<Holder> holder;
   try {
+    named = Holder::of(path_);
+    holder = named ? named : witnessedHolder();
+    if (!holder || !isDead(*holder, lease)) return false;
     renamePath(path_, broken);
   } catch (const FileError& error) {
-    if (error.code != std::errc::no_such_file_or_directory) throw;
-    return false;
+    // Gone meanwhile, or another user's.
+    if (error.code == std::errc::no_such_file_or_directory || error.code == std::errc::permission_denied)
+      return false;
+    throw;
   }
-  if (readHolder(broken) != holder) {
+  // Another machine may be breaking it too, and be quicker. So look again at what was taken away.
+  if (modifiedAt(broken) != renewed || Holder::of(broken) != named) {
     renamePath(broken, path_);
     return false;
   }
   tryRemove(broken);
-  if (holder->host != thisProcess().host) tryRemove(draftPathOf(path_, *holder));
+  takenOver_ = holder->host != self_.host;
+  if (takenOver_) tryRemove(draftPathOf(path_, holder->host));
   log.write(fmt::format("took over '{}' from process {} on {}, which is gone", path_.string(),
                         holder->process, holder->host));
   return true;
 }
 
 bool FileLock::create() {
-  const auto sign = [](File& file) {
-    const Holder& self = thisProcess();
-    file.write(asBytes(fmt::format("{} {} {}\n", self.host, self.boot, self.process)));
-    file.sync();
-  };
+  const std::string signature = fmt::format("{} {} {}\n", self_.host, self_.boot, self_.process);
   draft_.truncate(0);
-  sign(draft_);
+  draft_.write(asBytes(signature));
+  draft_.sync();
+  std::optional<File> file = File::createExclusively(path_);
+  if (!file) return false;
   try {
-    if (!linkExclusively(draftPath_, path_)) return false;
-  } catch (const FileError& error) {
-    // FAT and some network file systems have no links.
-    if (error.code != std::errc::operation_not_permitted && error.code != std::errc::not_supported) throw;
-    std::optional<File> file = File::createExclusively(path_);
-    if (!file) return false;
-    try {
-      sign(*file);
-    } catch (const FileError&) {
-      tryRemove(path_);
-      throw;
-    }
+    file->write(asBytes(signature));
+    file->sync();
+  } catch (const FileError&) {
+    file.reset();
+    keepDraft_ = !tryRemove(path_);
+    throw;
   }
-  renewer_ = std::jthread([this, file = File::openToAppend(path_)](const std::stop_token& stop) mutable {
-    keepRenewing(std::move(file), stop);
+  created_ = true;
+  renewer_ = std::jthread([this, open = *std::move(file)](const std::stop_token& stop) mutable {
+    keepRenewing(std::move(open), stop);
   });
   return true;
 }

@@ -2,17 +2,19 @@
 //
 // Whoever creates FILE.lck has FILE. Other programs leave it empty, and such a lock is never broken. Ours
 // holds "HOST BOOT PROCESS" and is renewed while it is held, so that it can be broken when its holder is
-// dead. It is written under another name, the draft, and then linked into place: a kill cannot leave it
-// empty. The system's own lock on the draft lets only one thread of a machine try, or break, at a time.
+// dead. The same text is first written to another file, the draft, which bears witness if a kill leaves our
+// lock empty. The system's own lock on the draft lets only one thread of a machine try, or break, at a time.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <thread>
+#include <vector>
 
 #include "base/log.h"
 #include "base/system.h"
@@ -22,19 +24,29 @@ namespace gpuowl {
 // A stop was requested while waiting for a lock.
 struct WaitStopped : std::exception {};
 
+struct LockTerms {
+  std::string host = hostName();
+  // Another machine's lock is dead if it was not renewed for so long, by the file server's clock.
+  std::chrono::seconds lease{300};
+  // A wait for longer is worth a line in the log, and other work.
+  std::chrono::milliseconds patience{2000};
+};
+
 class FileLock {
  public:
+  using Set = std::vector<std::unique_ptr<FileLock>>;
   static constexpr std::chrono::seconds renewalInterval{10};
-  // Another machine's lock is dead if it was not renewed for so long, by the file server's clock.
-  static constexpr std::chrono::seconds lease{300};
 
   // Null if a living holder has it. Throws FileError.
-  static std::unique_ptr<FileLock> tryTake(const std::filesystem::path& file, const Log& log);
-  // Waits, and says so if it takes long. Throws WaitStopped or FileError.
-  static std::unique_ptr<FileLock> take(const std::filesystem::path& file, const Log& log,
-                                        const std::stop_token& stop);
+  static std::unique_ptr<FileLock> tryTake(const std::filesystem::path& file, const Log& log,
+                                           const LockTerms& terms = {});
+  // All, in their order, and none of them while it waits. When its patience ends, it gives `goOn` the lock
+  // that is in the way, and returns none unless that says true. Throws WaitStopped or FileError.
+  static Set take(const std::vector<std::filesystem::path>& files, const Log& log, const LockTerms& terms,
+                  const std::stop_token& stop, const std::function<bool(const std::filesystem::path&)>& goOn);
   // When the lock was last renewed, if another machine holds it.
-  static std::optional<std::filesystem::file_time_type> remoteRenewal(const std::filesystem::path& file);
+  static std::optional<std::filesystem::file_time_type> remoteRenewal(const std::filesystem::path& file,
+                                                                      const LockTerms& terms);
 
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
@@ -42,18 +54,38 @@ class FileLock {
 
   // False once another machine has taken this process for dead, as after a long suspension.
   bool held();
-  // What the latest renewal found of that, without asking the file system.
+  // What the latest look found of that, without asking the file system.
   bool lost() const { return lost_; }
+  // It was taken from another machine, which may only be suspended.
+  bool takenOver() const { return takenOver_; }
 
  private:
-  FileLock(const std::filesystem::path& file, File draft);
-  bool clearTheWay(const Log& log);
+  struct Holder {
+    std::string host;
+    std::string boot;
+    u32 process = 0;
+
+    static Holder self(const LockTerms& terms);
+    // Nothing for another program's lock. Throws FileError.
+    static std::optional<Holder> of(const std::filesystem::path& path);
+    // Nothing also for a file that is gone, or unreadable.
+    static std::optional<Holder> ifKnown(const std::filesystem::path& path);
+    bool operator==(const Holder&) const = default;
+  };
+
+  FileLock(const std::filesystem::path& file, Holder self, File draft);
+  std::optional<Holder> witnessedHolder() const;
+  bool isDead(const Holder& holder, std::chrono::seconds lease);
+  bool clearTheWay(const Log& log, std::chrono::seconds lease);
   bool create();
   void keepRenewing(File file, const std::stop_token& stop);
 
+  Holder self_;
   std::filesystem::path path_;
-  std::filesystem::path draftPath_;
   File draft_;
+  bool keepDraft_ = true;  // it may be the witness of a lock that is still there
+  bool created_ = false;
+  bool takenOver_ = false;
   std::atomic<bool> lost_ = false;
   std::jthread renewer_;
 };

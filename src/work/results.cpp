@@ -3,13 +3,10 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
-#include "base/system.h"
 #include "base/version.h"
-#include "engine/lengths.h"
 
 namespace gpuowl {
 
@@ -17,101 +14,20 @@ namespace fs = std::filesystem;
 
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// All that does not depend on who reports it, so that a result is known again whatever the flags are then.
-Json findingsOf(const TestResult& result) {
-  const auto& [job, outcome] = result;
-  const bool isPrp = job.kind == TestKind::prp;
-  Json json;
-  if (job.kind != TestKind::cert) json["status"] = outcome.prime ? "P" : "C";
-  json["exponent"] = job.exponent;
-  json["worktype"] = isPrp ? "PRP-3" : kindName(job.kind);
-  if (job.kind == TestKind::cert) {
-    json["sha3-hash"] = outcome.certHash;
-    json["squarings"] = job.squarings;
-  } else {
-    json["res64"] = fmt::format("{:016x}", outcome.res64);
-  }
-  if (isPrp) {
-    json["residue-type"] = outcome.residueType;
-    json["res2048"] = outcome.res2048;
-    if (!job.factors.empty()) json["known-factors"] = decimalTexts(job.factors);
-  }
-  json["fft-length"] = outcome.fftLength;
-  json["shift-count"] = outcome.shift;
-  json["error-code"] = fmt::format("{:08X}", outcome.errors.errorCode());
-  if (isPrp) json["errors"]["gerbicz"] = 0;
-  for (const auto& [name, count] : namedErrors(outcome.errors)) {
-    if (count != 0) json["errors"][name] = count;
-  }
-  if (outcome.proofPower != 0) {
-    json["proof"] = {
-        {"version", 2}, {"power", outcome.proofPower}, {"hashsize", 64}, {"md5", outcome.proofMd5}};
-  }
-  json["timestamp"] = utcText(outcome.finishedAt);
-  return json;
-}
-
-Json findingsOf(const FactorOutcome& outcome) {
-  Json json;
-  json["status"] = outcome.factors.empty() ? "NF" : "F";
-  json["exponent"] = outcome.covered.exponent;
-  json["worktype"] = "TF";
-  json["bitlo"] = outcome.covered.lowBits;
-  json["bithi"] = outcome.covered.highBits;
-  json["rangecomplete"] = true;
-  if (!outcome.factors.empty()) json["factors"] = decimalTexts(outcome.factors);
-  json["timestamp"] = utcText(outcome.finishedAt);
-  return json;
-}
-
-Json findings(const Result& result) {
-  return std::visit([](const auto& alternative) { return findingsOf(alternative); }, result);
-}
-
-std::string verdictOf(const TestResult& result) {
-  const auto& [job, outcome] = result;
-  const std::string how = fmt::format("offset = {}, n = {}", outcome.shift, formatLength(outcome.fftLength));
-  if (job.kind == TestKind::cert) {
-    return fmt::format("M( {} ) Cert, SHA3 {}, {}", job.exponent, outcome.certHash, how);
-  }
-  // A bare P is kept for a proven prime.
-  const std::string verdict = job.kind == TestKind::lucasLehmer
-                                  ? (outcome.prime ? "P" : "C")
-                                  : fmt::format(" PRP-3 {}{}", job.factors.empty() ? "" : "cofactor ",
-                                                outcome.prime ? "probable prime" : "composite");
-  return fmt::format("M( {} ){}, 0x{:016x}, {}", job.exponent, verdict, outcome.res64, how);
-}
-
-std::string verdictOf(const FactorOutcome& outcome) {
-  const size_t count = outcome.factors.size();
-  return fmt::format("M( {} ) has {}{}, searched from 2^{} to 2^{}", outcome.covered.exponent,
-                     count == 0   ? "no factor"
-                     : count == 1 ? "the factor "
-                                  : "the factors ",
-                     fmt::join(decimalTexts(outcome.factors), " and "), outcome.covered.lowBits,
-                     outcome.covered.highBits);
-}
-
 // Empty if there is no such file yet.
-std::ifstream openResults(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  const std::error_code error = lastSystemError();
-  if (!stream && error != std::errc::no_such_file_or_directory) throw FileError("read", file, error);
-  return stream;
+std::string readResults(const fs::path& file) {
+  std::error_code ignored;
+  if (fs::status(file, ignored).type() == fs::file_type::not_found) return {};
+  return readTextFile(file, UINT64_MAX);
 }
 
 }  // namespace
 
-std::string utcText(std::chrono::sys_seconds time) {
-  return fmt::format("{:%F %T}", fmt::gmtime(time.time_since_epoch().count()));
-}
-
-std::vector<std::string> decimalTexts(const std::vector<mpz_class>& numbers) {
-  std::vector<std::string> texts(numbers.size());
-  std::ranges::transform(numbers, texts.begin(), [](const mpz_class& number) { return number.get_str(); });
-  return texts;
+std::string utcText(u64 secondsSince1970) {
+  // A damaged file can hold any number. This is the end of the year 2999, near the most that Windows takes.
+  constexpr u64 latest = 32'503'679'999;
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}",
+                     fmt::gmtime(static_cast<std::time_t>(std::min(secondsSince1970, latest))));
 }
 
 void requireUtf8(const std::string& text) {
@@ -122,15 +38,8 @@ void requireUtf8(const std::string& text) {
   }
 }
 
-std::vector<std::pair<std::string, u32>> namedErrors(const ErrorCounts& errors) {
-  // The first three are spelled as other GIMPS programs spell them.
-  return {{"gerbicz", errors.gerbicz},  {"Roundoff", errors.roundOff}, {"Jacobi", errors.jacobi},
-          {"Invalid", errors.invalid},  {"Stall", errors.stall},       {"Stuck", errors.stuck},
-          {"Mismatch", errors.mismatch}};
-}
-
 std::string resultLine(const Result& result, const std::string& id, const Reporter& reporter) {
-  Json json = findings(result);
+  Json json = Json::parse(result.findings);
   json["program"] = {{"name", programName}, {"version", programVersion()}};
   if (!reporter.user.empty()) json["user"] = reporter.user;
   if (!reporter.computer.empty()) json["computer"] = reporter.computer;
@@ -140,29 +49,50 @@ std::string resultLine(const Result& result, const std::string& id, const Report
 }
 
 std::string endLine(const Result& result) {
-  const std::string verdict =
-      std::visit([](const auto& alternative) { return verdictOf(alternative); }, result);
-  return fmt::format("{}, {} v{}", verdict, programName, programVersion());
+  return fmt::format("{}, {} v{}", result.verdict, programName, programVersion());
 }
 
 void appendResult(const fs::path& file, const std::string& line) {
   // An editor or a power cut may have left the last line open.
-  std::ifstream stream = openResults(file);
-  char last = '\n';
-  stream.seekg(-1, std::ios::end).get(last);
-  appendToFile(file, (last == '\n' ? "" : "\n") + line + '\n');
+  const std::string before = readResults(file);
+  appendToFile(file, (before.empty() || before.ends_with('\n') ? "" : "\n") + line + '\n');
 }
 
-std::optional<std::string> findResult(const fs::path& file, const Result& result) {
-  std::string start = findings(result).dump();
-  start.back() = ',';
-  std::ifstream stream = openResults(file);
-  for (std::string line; std::getline(stream, line);) {
-    if (!line.starts_with(start)) continue;
-    const Json json = Json::parse(line, nullptr, false);
-    if (json.is_object()) return json.value("aid", "");
+std::vector<Json> RecordedResults::linesWith(std::string_view part) {
+  if (!text_) {
+    const fs::path sent = fs::path(file_).replace_filename("results_sent.txt");
+    std::error_code ignored;
+    text_ = readResults(file_) + '\n' + (fs::is_regular_file(sent, ignored) ? readResults(sent) : "") + '\n';
   }
-  if (stream.bad()) throw FileError("read", file, lastSystemError());
+  const std::string_view text = *text_;
+  std::vector<Json> lines;
+  for (size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at)) {
+    const size_t start = text.rfind('\n', at) + 1;
+    at = text.find('\n', at);
+    Json json = Json::parse(text.substr(start, at - start), nullptr, false);
+    if (json.is_object()) lines.push_back(std::move(json));
+  }
+  return lines;
+}
+
+bool RecordedResults::answers(const Job& job, const std::string& id) {
+  return !id.empty() && std::ranges::any_of(linesWith(id), [&](const Json& line) {
+    return line.value("aid", Json()) == id && line.value("exponent", Json()) == job.exponent() &&
+           job.isAnsweredBy(line);
+  });
+}
+
+std::optional<std::string> RecordedResults::find(const Result& result) {
+  Json findings = Json::parse(result.findings);
+  // An earlier release, which counted differently, may have recorded it.
+  findings.erase("error-code");
+  findings.erase("errors");
+  for (const Json& line : linesWith(findings.at("timestamp").get<std::string>())) {
+    bool same = line.contains("known-factors") == findings.contains("known-factors");
+    for (const auto& [key, value] : findings.items()) same = same && line.value(key, Json()) == value;
+    const Json id = line.value("aid", Json());
+    if (same) return id.is_string() ? id.get<std::string>() : "";
+  }
   return std::nullopt;
 }
 

@@ -1,23 +1,14 @@
-// What finished work found, as a JSON line of results.txt and as the end line of the log (docs/gimps.md).
+// results.txt: a JSON line for each finished job (docs/gimps.md).
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <utility>
-#include <variant>
 #include <vector>
 
-#include "work/assignment.h"
+#include "work/work_kind.h"
 
 namespace gpuowl {
-
-struct TestResult {
-  Job job;
-  Outcome outcome;
-};
-
-using Result = std::variant<TestResult, FactorOutcome>;
 
 // Who reports the results. Either may be empty.
 struct Reporter {
@@ -29,10 +20,7 @@ struct Reporter {
 void requireUtf8(const std::string& text);
 
 // "2027-01-02 10:00:00".
-std::string utcText(std::chrono::sys_seconds time);
-std::vector<std::string> decimalTexts(const std::vector<mpz_class>& numbers);
-// Each kind of fault with its count, under the name that the results use.
-std::vector<std::pair<std::string, u32>> namedErrors(const ErrorCounts& errors);
+std::string utcText(u64 secondsSince1970);
 
 // Without a line end. `id` may be empty.
 std::string resultLine(const Result& result, const std::string& id, const Reporter& reporter);
@@ -40,9 +28,25 @@ std::string resultLine(const Result& result, const std::string& id, const Report
 // "M( 44497 )P, 0x0000000000000000, offset = 0, n = 4K, gpuowl vVERSION", and its like for other work.
 std::string endLine(const Result& result);
 
-// The caller of these two holds the file's lock.
+// The caller holds the file's lock.
 void appendResult(const std::filesystem::path& file, const std::string& line);
-// If this very result is in the file, the ID that it has there, which may be empty.
-std::optional<std::string> findResult(const std::filesystem::path& file, const Result& result);
+
+// What a results file held when it was first asked, with what AutoPrimeNet has sent from it. Throws
+// FileError.
+class RecordedResults {
+ public:
+  explicit RecordedResults(std::filesystem::path file) : file_(std::move(file)) {}
+
+  // Always false without an ID. Jobs that share an ID each have a result of their own.
+  bool answers(const Job& job, const std::string& id);
+  // If this very result is there, the ID that it has there, which may be empty.
+  std::optional<std::string> find(const Result& result);
+
+ private:
+  std::vector<Json> linesWith(std::string_view part);
+
+  std::filesystem::path file_;
+  std::optional<std::string> text_;
+};
 
 }  // namespace gpuowl

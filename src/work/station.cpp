@@ -6,17 +6,18 @@
 
 #include "base/errors.h"
 #include "engine/lengths.h"
-#include "factor/self_test.h"
 #include "selftest/pass_mark.h"
+#include "work/work_kind.h"
 
 namespace gpuowl {
 
 Station::Station(Device device, std::optional<std::string> notice, BackendOptions options, bool legacy,
-                 Log log)
+                 Kinds kinds, Log log)
     : device_(std::move(device)),
       notice_(std::move(notice)),
       options_(std::move(options)),
       legacy_(legacy),
+      kinds_(kinds),
       log_(std::move(log)) {}
 
 const Device& Station::device() {
@@ -40,11 +41,15 @@ Backend& Station::backendFor(u32 exponent, EngineChoice choice) {
 }
 
 SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopRequested) {
-  const auto factoring = [&] { return selfTestFactoring(device(), options_.compilerOptions, quick, log_); };
+  std::vector<ExtraCheck> checks;
+  for (const WorkKind* const kind : kinds_) {
+    const auto check = [=, this] { return kind->selfTest(device(), options_.compilerOptions, quick, log_); };
+    if (!kind->selfTestName().empty()) checks.push_back({kind->selfTestName(), check});
+  }
   const SelfTestSettings settings{.quick = quick,
                                   .legacy = legacy_,
                                   .deviceMemory = device_.globalMemory,
-                                  .extraChecks = {{"trial factoring", factoring}},
+                                  .extraChecks = checks,
                                   .stopRequested = stopRequested};
   const SelfTestVerdict verdict = runSelfTest(backend(), settings, log_);
   if (verdict != SelfTestVerdict::stopped) PassMark(passKey()).record(verdict == SelfTestVerdict::passed);

@@ -12,13 +12,15 @@
 #include "engine/opencl_backend.h"
 #include "opencl/device.h"
 #include "selftest/self_test.h"
+#include "work/assignment.h"
 
 namespace gpuowl {
 
 class Station {
  public:
   // `notice`, if any, is logged with the device's name when the device is first used.
-  Station(Device device, std::optional<std::string> notice, BackendOptions options, bool legacy, Log log);
+  Station(Device device, std::optional<std::string> notice, BackendOptions options, bool legacy, Kinds kinds,
+          Log log);
 
   const Log& log() const { return log_; }
   const Device& device();
@@ -26,7 +28,7 @@ class Station {
   // Leaves the device closed for the exponents that GMP serves.
   Backend& backendFor(u32 exponent, EngineChoice choice);
 
-  // Covers trial factoring too, and remembers the verdict for requireSelfTest().
+  // Covers the kinds' own kernels too, and remembers the verdict for requireSelfTest().
   SelfTestVerdict selfTest(bool quick, const std::function<bool()>& stopRequested);
   // Runs the quick self-test, unless this device and driver have passed one or GMP serves the exponent.
   // False after a stop; throws RunError if it fails.
@@ -39,6 +41,7 @@ class Station {
   std::optional<std::string> notice_;
   BackendOptions options_;
   bool legacy_;
+  Kinds kinds_;
   Log log_;
   GmpBackend exact_;
 

@@ -1,3 +1,4 @@
+// Taking work from the queue. Recording it is in work_record.cpp.
 #include "work/work_queue.h"
 
 #include <fmt/core.h>
@@ -5,243 +6,299 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "work/undone_notes.h"
 
 namespace gpuowl {
 
 namespace fs = std::filesystem;
 
-namespace {
+// The queue as one call finds it.
+struct WorkQueue::View {
+  RecordedResults results;
+  FileLock::Set lock{};  // empty if another program keeps it: work can then start, but nothing can change
+  std::string text{};
+  std::vector<WorkLine> lines{};
+  LineEdits edits{};
+};
 
-// Room for 100,000 lines several times over.
-constexpr u64 largestQueueFile = u64{32} << 20;
-
-bool isPresent(const fs::path& path) {
-  std::error_code ignored;
-  return fs::status(path, ignored).type() != fs::file_type::not_found;
-}
-
-std::vector<WorkLine> parseQueueFile(const fs::path& path, std::string_view text) {
+Failure currentFailure() {
   try {
-    return parseWorktodo(text);
+    throw;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot use '{}': {}", path.string(), error.what()));
+    return {Ending::refused, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {Ending::failed, "out of memory"};
+  } catch (const std::exception& error) {
+    return {Ending::failed, error.what()};
   }
 }
 
-const Job* jobOf(const WorkLine& line) {
-  return line.assignment ? std::get_if<Job>(&line.assignment->work) : nullptr;
-}
-
-bool asksFor(const WorkLine& line, const Work& work) {
-  return line.assignment && sameWork(line.assignment->work, work);
-}
-
-template <class Predicate>
-const WorkLine* firstLine(const std::vector<WorkLine>& lines, Predicate predicate) {
-  const auto found = std::ranges::find_if(lines, predicate);
-  return found == lines.end() ? nullptr : &*found;
-}
-
-Assignment assignmentFor(const Work& work, const std::vector<WorkLine>& lines) {
-  const WorkLine* const line = firstLine(lines, [&](const WorkLine& each) { return asksFor(each, work); });
-  return line != nullptr ? *line->assignment : Assignment{work};
-}
-
-bool isMadePointlessBy(const Result& result, const WorkLine& line) {
-  const auto* const search = std::get_if<FactorOutcome>(&result);
-  const Job* const job = jobOf(line);
-  return search != nullptr && !search->factors.empty() && job != nullptr &&
-         job->exponent == search->covered.exponent && job->kind != TestKind::cert && job->factors.empty();
-}
-
-// The line that a probable prime adds, unless it is there. N/A keeps AutoPrimeNet from registering it.
-std::optional<std::string> confirmationOf(const Result& result, const std::vector<WorkLine>& lines) {
-  const auto* const test = std::get_if<TestResult>(&result);
-  if (test == nullptr || test->job.kind != TestKind::prp || !test->outcome.prime ||
-      !test->job.factors.empty()) {
-    return std::nullopt;
-  }
-  const Work work = Job{.kind = TestKind::lucasLehmer, .exponent = test->job.exponent};
-  if (firstLine(lines, [&](const WorkLine& line) { return asksFor(line, work); })) return std::nullopt;
-  return fmt::format("Test=N/A,{}", test->job.exponent);
-}
-
-}  // namespace
-
-WorkQueue::WorkQueue(QueueSettings settings, Log log, std::stop_token stop)
+WorkQueue::WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kinds, Log log,
+                     std::stop_token stop)
     : settings_(std::move(settings)),
-      folder_(settings_.task.test.folder),
-      file_((folder_ / "worktodo.txt").lexically_normal()),
-      log_(std::move(log)),
-      stop_(std::move(stop)) {}
+      jobSettings_(std::move(jobSettings)),
+      kinds_(kinds),
+      stop_(std::move(stop)),
+      notices_(log),
+      file_(settings_.queueFile(), settings_.locks, notices_, std::move(log), stop_) {}
+
+void WorkQueue::requireUsableResults() const {
+  const fs::path results = settings_.resultsFile();
+  try {
+    std::error_code ignored;
+    if (isLink(results) || fs::exists(results, ignored)) {
+      File::openToAppend(results);
+      File::openToRead(results);
+    }
+    FileLock::tryTake(results, Log::toMemory(), settings_.locks);
+  } catch (const FileError& error) {
+    throw InputError(fmt::format("no result could be recorded in '{}': {}", results.string(), error.what()));
+  }
+}
+
+void WorkQueue::readInto(View& view, const Log& log) {
+  view.lock = FileLock::take({file()}, log, settings_.locks, stop_, [&](const fs::path& lock) {
+    sayWaiting(lock);
+    return false;
+  });
+  view.text = view.lock.empty() ? QueueFile::peek(file()) : file_.read(*view.lock.front());
+  // Its holder may be in the middle of a line.
+  if (view.lock.empty()) view.text.resize(view.text.find_last_of("\r\n") + 1);
+  view.lines = parseWorktodo(view.text, kinds_);
+}
 
 Offer WorkQueue::take(SetAside& setAside, const Log& log) {
-  const auto lock = FileLock::take(file_, log, stop_);
-  const std::string text = readWithAdditions(*lock);
-  const std::vector<WorkLine> lines = parseQueueFile(file_, text);
-  for (const WorkLine& line : lines) {
-    if (!line.assignment) reportRefusal(line.text.content, line.problem);
+  View view{RecordedResults(settings_.resultsFile())};
+  readInto(view, log);
+  Offer offer{.locked = view.lock.empty()};
+  for (const WorkLine& line : view.lines) {
+    if (line.assignment) continue;
+    notices_.sayOnce(fmt::format("{} stays in '{}' undone: {}", excerpt(line.text.content), file().string(),
+                                 line.problem));
+    offer.unusable += line.foreign ? 0 : 1;
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    hasWrongLine_ = offer.unusable != 0;
   }
 
-  Offer offer;
-  const auto starts = [&](const Assignment& assignment) {
-    try {
-      if (!setAside.contains(assignment)) {
-        requireRunnable(assignment.work, settings_.task);
-        offer.task = tryStart(assignment, log);
-        if (offer.task) return true;
-        ++offer.busy;
-        offer.mayFreeUp |= claimIsInDoubt(exponentOf(assignment.work));
-        return false;
-      }
-    } catch (const InputError& error) {
-      reportRefusal(describe(assignment.work), error.what());
-      setAside.add(assignment);
-    }
-    ++offer.unusable;
-    return false;
-  };
-
-  for (const TaskSummary& summary : summariseTasks(folder_)) {
-    if (summary.finished && !summary.running && starts(assignmentFor(summary.work, lines))) return offer;
+  const std::vector<SavedJob> saved = savedJobs(settings_.folder, kinds_);
+  bool found = std::ranges::any_of(saved, [&](const SavedJob& each) {
+    return each.finished && offerJob({each.job, each.id}, true, setAside, offer, log);
+  });
+  for (const bool urgent : {true, false}) {
+    found = found || std::ranges::any_of(view.lines, [&](const WorkLine& line) {
+              return line.assignment && line.assignment->job->urgent() == urgent &&
+                     offerLine(line, view, setAside, offer, log);
+            });
   }
-  for (const bool certs : {true, false}) {
-    for (const WorkLine& line : lines) {
-      const Job* const job = jobOf(line);
-      if (certs != (job != nullptr && job->kind == TestKind::cert)) continue;
-      if (!line.assignment) {
-        ++offer.unusable;
-      } else if (starts(*line.assignment)) {
-        return offer;
-      }
-    }
+
+  if (!offer.locked) {
+    file_.write(*view.lock.front(), edited(view.text, view.edits));
+    saveNotes(view, saved);
+  } else if (found && !QueueFile::peek(file()).starts_with(view.text)) {
+    // The line may have been finished between the reading and the claim.
+    offer.task.reset();
   }
   return offer;
 }
 
-std::unique_ptr<Task> WorkQueue::take(const Work& work, const Log& log) {
-  const auto lock = FileLock::take(file_, log, stop_);
-  const std::string text = readWithAdditions(*lock);
-  std::unique_ptr<Task> task = tryStart(assignmentFor(work, parseQueueFile(file_, text)), log);
+bool WorkQueue::offerLine(const WorkLine& line, View& view, SetAside& setAside, Offer& offer,
+                          const Log& log) {
+  const Assignment& assignment = *line.assignment;
+  Preliminary first;
+  if (!setAside.contains(assignment)) {
+    if (dropIfAnswered(line, view, log)) return false;
+    first = preliminaryOf(assignment);
+  }
+  if (first.job && view.results.answers(*first.job, assignment.id)) {
+    view.edits[&line] = assignment.wish->lineWhenDone;
+  } else if (first.job) {
+    const Assignment before = {first.job, assignment.id};
+    if (offerJob(before, false, setAside, offer, log)) return true;
+    if (!setAside.contains(before)) return false;
+  }
+  if (!offerJob(assignment, false, setAside, offer, log)) return false;
+  if (assignment.wish && !first.job) {
+    log.write(fmt::format("{}: testing without the P-1 factoring that its line still wants: {}",
+                          assignment.job->name(), first.whyNot));
+  }
+  return true;
+}
+
+bool WorkQueue::offerJob(const Assignment& assignment, bool onlyFinished, SetAside& setAside, Offer& offer,
+                         const Log& log) {
+  try {
+    if (!setAside.contains(assignment)) {
+      offer.task = tryStart(assignment, onlyFinished, log);
+      if (offer.task) return true;
+      ++offer.busy;
+      offer.mayFreeUp |= claimIsInDoubt(*assignment.job);
+      return false;
+    }
+  } catch (const std::exception&) {
+    reportUndone(*assignment.job, currentFailure());
+    setAside.add(assignment);
+  }
+  ++offer.unusable;
+  return false;
+}
+
+std::unique_ptr<ClaimedTask> WorkQueue::take(const JobPointer& job, const Log& log) {
+  View view{RecordedResults(settings_.resultsFile())};
+  readInto(view, log);
+  const WorkLine* own = nullptr;
+  for (const WorkLine& line : view.lines) {
+    if (!line.assignment || line.assignment->job->exponent() != job->exponent()) continue;
+    if (line.assignment->job->name() != job->name()) {
+      log.write(fmt::format("'{}' holds other work on this exponent, which stays there: {}", file().string(),
+                            line.assignment->job->name()));
+    } else if (own == nullptr && !dropIfAnswered(line, view, log)) {
+      own = &line;
+    }
+  }
+  std::unique_ptr<ClaimedTask> task =
+      tryStart(own != nullptr ? *own->assignment : Assignment{job}, false, log);
   if (!task) {
-    throw ExponentBusy(fmt::format("another process is at work on exponent {} in '{}'", exponentOf(work),
-                                   fs::absolute(file_).parent_path().string()));
+    throw ExponentBusy(fmt::format("another process is at work on exponent {} in '{}'", job->exponent(),
+                                   fs::absolute(file()).parent_path().string()));
+  }
+  if (task->assignment.wish) {
+    log.write(fmt::format("{}: testing without the P-1 factoring that its line still wants", job->name()));
+  }
+  if (!view.lock.empty()) {
+    file_.write(*view.lock.front(), edited(view.text, view.edits));
+    saveNotes(view, savedJobs(settings_.folder, kinds_));
   }
   return task;
 }
 
-bool WorkQueue::finish(Task& task, const Result& result, const Log& log) {
-  {
-    const auto lock = FileLock::take(file_, log, stop_);
-    const std::string text = readWithAdditions(*lock);
-    const std::vector<WorkLine> lines = parseQueueFile(file_, text);
-    const fs::path results = folder_ / settings_.resultsFile;
-    const auto resultsLock = FileLock::take(results, log, stop_);
-    if (!task.stillOurs()) return false;
-
-    // AutoPrimeNet may have rewritten the line, or given it an ID, while the task ran.
-    const Assignment& assignment = task.assignment();
-    const std::optional<std::string> recordedId =
-        task.wasFinished() ? findResult(results, result) : std::nullopt;
-    const WorkLine* own = firstLine(lines, [&](const WorkLine& line) {
-      return asksFor(line, assignment.work) && line.assignment->id == recordedId.value_or(assignment.id);
-    });
-    if (!recordedId) {
-      // A result computed under flags that are refused for assigned work must not gain an ID.
-      const bool mayGainId = !unsafeSetting(settings_.task.test);
-      const auto isAnswered = [&](const WorkLine& line) {
-        return asksFor(line, assignment.work) && (mayGainId || line.assignment->id.empty());
-      };
-      if (own == nullptr) own = firstLine(lines, isAnswered);
-      appendResult(results,
-                   resultLine(result, own ? own->assignment->id : assignment.id, settings_.reporter));
-    }
-
-    std::vector<const WorkLine*> leaving;
-    for (const WorkLine& line : lines) {
-      const bool pointless = isMadePointlessBy(result, line);
-      if (pointless) log.write(fmt::format("the factor retires the line {}", excerpt(line.text.content)));
-      if (pointless || &line == own) leaving.push_back(&line);
-    }
-    std::string changed = withoutLines(text, leaving);
-    if (const std::optional<std::string> confirmation = confirmationOf(result, lines)) {
-      log.write(fmt::format("a Lucas-Lehmer test must confirm this probable prime: {} is now first in '{}'",
-                            *confirmation, file_.string()));
-      changed = joinLines(*confirmation, changed);
-    }
-    if (changed != text) write(*lock, changed);
+bool WorkQueue::dropIfAnswered(const WorkLine& line, View& view, const Log& log) const {
+  if (!view.results.answers(*line.assignment->job, line.assignment->id)) return false;
+  view.edits[&line] = "";
+  if (!view.lock.empty()) {
+    log.write(fmt::format("{} has its result under that ID already, and leaves the queue",
+                          excerpt(line.text.content)));
   }
-  task.retire();
   return true;
 }
 
-void WorkQueue::reportRefusal(std::string_view work, std::string_view cause) {
-  reportOnce(fmt::format("{} stays in '{}' undone: {}", excerpt(work), file_.string(), cause));
-}
-
-void WorkQueue::write(FileLock& lock, std::string_view text) const {
-  if (!lock.held())
-    throw RunError(fmt::format("another machine has broken our lock on '{}'", file_.string()));
-  replaceFile(file_, {asBytes(text)});
-}
-
-std::string WorkQueue::readWithAdditions(FileLock& lock) {
-  std::string text = isPresent(file_) ? readTextFile(file_, largestQueueFile) : "";
-  for (const char* const name : {"worktodo.add", "worktodo.add.txt"}) {
-    const fs::path path = fs::path(file_).replace_filename(name);
-    if (!isPresent(path)) continue;
-    const auto addLock = FileLock::take(path, log_, stop_);
+Preliminary WorkQueue::preliminaryOf(const Assignment& line) const {
+  if (!line.wish) return {};
+  for (const WorkKind* const kind : kinds_) {
     try {
-      const u64 room = largestQueueFile - std::min<u64>(text.size() + 2, largestQueueFile);
-      const std::string added = joinLines(readTextFile(path, room), "");
-      // The lines are there already if a kill came before the removal below.
-      if (!('\n' + text).ends_with('\n' + added) && !added.empty()) {
-        std::string joined = joinLines(text, added);
-        parseQueueFile(path, joined);
-        write(lock, joined);
-        text = std::move(joined);
-      }
-      removePath(path);
-      syncFolder(folder_);
-    } catch (const InputError& error) {
-      reportOnce(error.what());
+      Preliminary first = kind->preliminary(line, jobSettings_, settings_.folder);
+      if (first.job || !first.whyNot.empty()) return first;
+    } catch (const std::runtime_error& error) {
+      return {.whyNot = error.what()};
     }
   }
-  return text;
+  return {.whyNot = "this program does not do it"};
 }
 
-void WorkQueue::reportOnce(const std::string& message) {
-  // A file of the wrong kind should not flood the log.
-  constexpr size_t mostReports = 1000;
-  const std::scoped_lock lock(mutex_);
-  if (reported_.size() == mostReports || !reported_.insert(message).second) return;
-  log_.error(message);
-  if (reported_.size() == mostReports) log_.error("further unusable lines are skipped without a message");
+std::unique_ptr<Claim> WorkQueue::tryClaim(const Job& job, const Log& log) const {
+  return Claim::tryTake(settings_.folder, job.folderName(), settings_.pooled ? &settings_.locks : nullptr,
+                        log);
 }
 
-// Null if another worker has it.
-std::unique_ptr<Task> WorkQueue::tryStart(const Assignment& assignment, const Log& log) {
-  // The system's own locks, which the task takes, need not reach other machines or end with one.
-  std::unique_ptr<FileLock> claim;
-  if (settings_.pooled) {
-    claim = FileLock::tryTake(claimPath(exponentOf(assignment.work)), log);
-    if (!claim) return nullptr;
+// Null if another worker has it, or has just retired it. A finished job is beyond the reach of the settings.
+std::unique_ptr<ClaimedTask> WorkQueue::tryStart(Assignment assignment, bool onlyFinished, const Log& log) {
+  if (!onlyFinished) requireRunnable(assignment, jobSettings_);
+  std::unique_ptr<Claim> claim = tryClaim(*assignment.job, log);
+  if (!claim) return nullptr;
+
+  // Asked only now that the work is claimed: until then its last holder could still have finished it.
+  const std::string name = assignment.job->name();
+  const std::vector<SavedJob> saved = savedJobs(settings_.folder, assignment.job->folderName(), kinds_);
+  const auto finished = std::ranges::find_if(saved, [&](const SavedJob& each) {
+    return each.finished && each.name() == name && (!onlyFinished || each.id == assignment.id);
+  });
+  if (onlyFinished) {
+    if (finished == saved.end()) return nullptr;
+    assignment.job = finished->job;
+  } else {
+    nameOtherWork(*assignment.job, saved, log);
   }
-  try {
-    return std::make_unique<Task>(assignment, settings_.task, log, std::move(claim));
-  } catch (const ExponentBusy&) {
-    return nullptr;
-  }
-}
-
-bool WorkQueue::claimIsInDoubt(u32 exponent) {
-  const std::optional<fs::file_time_type> renewal = FileLock::remoteRenewal(claimPath(exponent));
+  auto task = std::make_unique<ClaimedTask>(std::move(assignment), std::move(claim), jobSettings_, log);
+  // A save that could not be read just now may be a finished one too.
+  task->mayBeRecorded = finished != saved.end() || std::ranges::count(saved, nullptr, &SavedJob::job) != 0;
   const std::scoped_lock lock(mutex_);
-  return renewal && firstRenewalSeen_.try_emplace(exponent, *renewal).first->second == *renewal;
+  newNotes_[name] = "";
+  return task;
 }
 
-fs::path WorkQueue::claimPath(u32 exponent) const {
-  return fs::path(file_).replace_filename(std::to_string(exponent));
+// Started work on the exponent is never passed over in silence, nor begun again from nothing.
+void WorkQueue::nameOtherWork(const Job& job, const std::vector<SavedJob>& saved, const Log& log) const {
+  const auto isOwn = [&](const SavedJob& each) { return each.name() == job.name(); };
+  const auto mention = [&](const SavedJob& each, const fs::path& folder) {
+    log.write(fmt::format("'{}' holds other work on this exponent, which stays there: {}, {}",
+                          (folder / job.folderName()).lexically_normal().string(), each.name(),
+                          each.job ? fmt::format("{:.2f}% done", 100 * each.progress.fraction) : "damaged"));
+  };
+  const auto own = std::ranges::find_if(saved, isOwn);
+  // A line need not name all that decides its answer, so two saves can bear its name.
+  const bool ambiguous = std::ranges::count_if(saved, isOwn) > 1;
+  for (const SavedJob& each : saved) {
+    if (ambiguous || !isOwn(each)) mention(each, settings_.folder);
+  }
+  if (settings_.ownFolder.empty()) return;
+
+  const bool startsAnew = own == saved.end() && jobSettings_.importFile.empty();
+  const auto refuse = [&](const fs::path& save) {
+    throw InputError(fmt::format(
+        "{} has a save outside the pool, in '{}'. Move that into '{}' to go on from it, or away to "
+        "start again",
+        job.name(), save.lexically_normal().string(), settings_.folder.string()));
+  };
+  for (const SavedJob& each : savedJobs(settings_.ownFolder, job.folderName(), kinds_)) {
+    if (startsAnew && isOwn(each)) refuse(settings_.ownFolder / job.folderName());
+    mention(each, settings_.ownFolder);
+  }
+  const std::vector<fs::path> foreign = job.foreignSaves(settings_.ownFolder);
+  if (startsAnew && !foreign.empty() && job.foreignSaves(settings_.folder).empty()) refuse(foreign.front());
+}
+
+void WorkQueue::reportUndone(const Job& job, const Failure& failure) {
+  notices_.sayOnce(
+      fmt::format("{} stays in '{}' undone: {}", excerpt(job.name()), file().string(), failure.cause));
+  const std::scoped_lock lock(mutex_);
+  newNotes_[job.name()] = failure.cause;
+  worstJob_ = std::max(worstJob_, failure.ending);
+}
+
+Ending WorkQueue::ending() const {
+  const std::scoped_lock lock(mutex_);
+  return hasWrongLine_ || file_.additionsLeft() ? Ending::refused : worstJob_;
+}
+
+// A note lasts until its job starts again, or has neither a line nor a save.
+void WorkQueue::saveNotes(const View& view, const std::vector<SavedJob>& saved) {
+  const UndoneNotes before = readUndoneNotes(file());
+  UndoneNotes all;
+  {
+    const std::scoped_lock lock(mutex_);
+    all = std::exchange(newNotes_, {});
+  }
+  all.insert(before.begin(), before.end());
+  std::erase_if(all, [](const auto& note) { return note.second.empty(); });
+
+  UndoneNotes notes;
+  for (const SavedJob& each : saved) notes.insert(all.extract(each.name()));
+  for (const WorkLine& line : view.lines) {
+    if (!all.empty() && line.assignment) notes.insert(all.extract(line.assignment->job->name()));
+  }
+  if (notes != before) writeUndoneNotes(file(), notes);
+}
+
+void WorkQueue::sayWaiting(const fs::path& lock) {
+  notices_.sayOnce(fmt::format("waiting for '{}'; if it is empty and no other program is running, delete it",
+                               lock.string()));
+}
+
+bool WorkQueue::claimIsInDoubt(const Job& job) {
+  const auto renewal = FileLock::remoteRenewal(settings_.folder / job.folderName(), settings_.locks);
+  const std::scoped_lock lock(mutex_);
+  return renewal && firstRenewalSeen_.try_emplace(job.folderName(), *renewal).first->second == *renewal;
 }
 
 }  // namespace gpuowl

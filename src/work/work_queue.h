@@ -1,6 +1,6 @@
-// A folder's worktodo.txt and results.txt, shared by workers, processes, machines and AutoPrimeNet.
+// One pair of a queue and its results, shared by workers, processes, machines and AutoPrimeNet.
 //
-// Everything is decided under worktodo.txt.lck, from the files as they are then. A finished task appends its
+// Every change is made under worktodo.txt.lck, from the files as they are then. A finished task appends its
 // result, leaves the queue, and only then loses its checkpoint. After a kill at any point that checkpoint is
 // still there, gives the same result again, and the remaining steps follow: exactly one result.
 #pragma once
@@ -10,19 +10,38 @@
 #include <set>
 #include <stop_token>
 
-#include "work/task.h"
+#include "work/claimed_task.h"
+#include "work/queue_file.h"
+#include "work/results.h"
 #include "work/worktodo.h"
 
 namespace gpuowl {
 
-struct QueueSettings {
-  TaskSettings task{};                                // its folder is the queue's
-  std::filesystem::path resultsFile = "results.txt";  // from that folder
-  Reporter reporter{};
-  bool pooled = false;  // machines share the folder, so each task is claimed
+// The values are the program's exit codes.
+enum class Ending { clean = 0, failed = 1, refused = 2 };
+
+struct Failure {
+  Ending ending = Ending::failed;
+  std::string cause;
 };
 
-// The assignments that one worker has found it cannot do.
+// What the exception that is being handled means to the user.
+Failure currentFailure();
+
+struct QueueSettings {
+  std::filesystem::path folder = ".";  // of these two files, and of the jobs' folders
+  std::filesystem::path queueName = "worktodo.txt";
+  std::filesystem::path resultsName = "results.txt";
+  Reporter reporter{};
+  bool pooled = false;                // machines share the folder
+  std::filesystem::path ownFolder{};  // this machine's work folder, if it is not `folder`
+  LockTerms locks{};
+
+  std::filesystem::path queueFile() const { return (folder / queueName).lexically_normal(); }
+  std::filesystem::path resultsFile() const { return folder / resultsName; }
+};
+
+// The assignments that a device has found it cannot do.
 class SetAside {
  public:
   void add(const Assignment& assignment) { names_.insert(nameOf(assignment)); }
@@ -30,7 +49,7 @@ class SetAside {
 
  private:
   static std::string nameOf(const Assignment& assignment) {
-    return describe(assignment.work) + assignment.id;
+    return assignment.job->name() + ' ' + assignment.id;
   }
 
   std::set<std::string> names_;
@@ -38,49 +57,76 @@ class SetAside {
 
 // A task, or why there is none.
 struct Offer {
-  std::unique_ptr<Task> task{};
+  std::unique_ptr<ClaimedTask> task{};
   size_t busy = 0;         // lines that others are at work on
-  size_t unusable = 0;     // lines that are wrong, not for us, or set aside
+  size_t unusable = 0;     // lines that are wrong, or set aside
   bool mayFreeUp = false;  // a machine that has claimed a line has given no sign of life yet
+  bool locked = false;     // another program has the queue, and may be adding to it
 };
 
 // For use from any thread. All that waits for a lock throws WaitStopped after a stop.
 class WorkQueue {
  public:
-  WorkQueue(QueueSettings settings, Log log, std::stop_token stop);
+  WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kinds, Log log, std::stop_token stop);
 
-  const std::filesystem::path& file() const { return file_; }
+  const std::filesystem::path& file() const { return file_.path(); }
+  const JobSettings& jobSettings() const { return jobSettings_; }
 
-  // The first that is free of: work that a kill cut short at its end, Cert lines, the other lines.
-  // The task writes to `log`.
+  // Throws InputError if a result could not be recorded.
+  void requireUsableResults() const;
+
+  // The first that is free of: work that a kill cut short at its end, urgent lines, the other lines. What
+  // cannot start is reported and set aside. The task writes to `log`.
   Offer take(SetAside& setAside, const Log& log);
   // Work from the command line. If a line asks for the same, the task is that line's, since they share their
-  // checkpoints. Throws InputError, or ExponentBusy.
-  std::unique_ptr<Task> take(const Work& work, const Log& log);
+  // checkpoints. Throws InputError, RunError or ExponentBusy.
+  std::unique_ptr<ClaimedTask> take(const JobPointer& job, const Log& log);
 
-  // Records the result and retires the task. False, with nothing changed, if the task was taken over.
-  bool finish(Task& task, const Result& result, const Log& log);
+  // Records the result and retires the task. `onDelay` is called if a lock takes long. Throws ClaimLost, with
+  // nothing changed, if the task was taken over.
+  void finish(
+      ClaimedTask& task, const Result& result, const std::function<void()>& onDelay = [] {});
 
-  // Says once, whichever workers meet it, why a line's work stays undone.
-  void reportRefusal(std::string_view work, std::string_view cause);
+  // Says once, whichever workers meet it, why a job stays undone, and notes that for -status.
+  void reportUndone(const Job& job, const Failure& failure);
+  // For what has been left undone so far.
+  Ending ending() const;
 
  private:
-  void write(FileLock& lock, std::string_view text) const;
-  std::string readWithAdditions(FileLock& lock);
-  void reportOnce(const std::string& message);
-  std::unique_ptr<Task> tryStart(const Assignment& assignment, const Log& log);
-  bool claimIsInDoubt(u32 exponent);
-  std::filesystem::path claimPath(u32 exponent) const;
+  struct View;
+
+  // In work_queue.cpp.
+  void readInto(View& view, const Log& log);
+  bool offerLine(const WorkLine& line, View& view, SetAside& setAside, Offer& offer, const Log& log);
+  bool offerJob(const Assignment& assignment, bool onlyFinished, SetAside& setAside, Offer& offer,
+                const Log& log);
+  std::unique_ptr<Claim> tryClaim(const Job& job, const Log& log) const;
+  std::unique_ptr<ClaimedTask> tryStart(Assignment assignment, bool onlyFinished, const Log& log);
+  void nameOtherWork(const Job& job, const std::vector<SavedJob>& saved, const Log& log) const;
+  bool dropIfAnswered(const WorkLine& line, View& view, const Log& log) const;
+  Preliminary preliminaryOf(const Assignment& line) const;
+  bool claimIsInDoubt(const Job& job);
+  void saveNotes(const View& view, const std::vector<SavedJob>& saved);
+  void sayWaiting(const std::filesystem::path& lock);
+
+  // In work_record.cpp.
+  std::vector<JobPointer> record(ClaimedTask& task, const Result& result, FileLock& lock);
+  const WorkLine* appendOnce(ClaimedTask& task, const Result& result,
+                             const std::vector<WorkLine>& lines) const;
+  void abandon(const Job& job, ClaimedTask& finder) const;
 
   QueueSettings settings_;
-  std::filesystem::path folder_;
-  std::filesystem::path file_;
-  Log log_;
+  JobSettings jobSettings_;
+  Kinds kinds_;
   std::stop_token stop_;
+  Notices notices_;
+  QueueFile file_;
 
-  std::mutex mutex_;  // for the members below
-  std::set<std::string> reported_;
-  std::map<u32, std::filesystem::file_time_type> firstRenewalSeen_;
+  mutable std::mutex mutex_;  // for the members below
+  std::map<std::string, std::filesystem::file_time_type> firstRenewalSeen_;
+  std::map<std::string, std::string> newNotes_;  // an empty one takes a note back
+  Ending worstJob_ = Ending::clean;
+  bool hasWrongLine_ = false;
 };
 
 }  // namespace gpuowl

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <future>
+#include <list>
 #include <mutex>
 #include <utility>
 
@@ -15,6 +16,11 @@ namespace gpuowl {
 namespace fs = std::filesystem;
 
 namespace {
+
+// A device that fails so many jobs in a row would only add its errors to every other.
+constexpr u32 mostDeviceFailures = 3;
+// Of one worker, that are done with the device but wait for the host or a lock.
+constexpr size_t mostTails = 64;
 
 // Runs `action` when the scope ends, in whatever way.
 template <class Action>
@@ -29,67 +35,122 @@ class AtExit {
   Action action_;
 };
 
-std::optional<Result> compute(Task& task, const Worker& worker, const std::stop_token& stop) {
-  const Work& work = task.assignment().work;
-  if (task.assignment().wantsPm1 && !task.wasFinished()) {
-    worker.station.log().write(
-        fmt::format("{}: its line still wants P-1 factoring, which this program does not do; "
-                    "testing without it",
-                    describe(work)));
+enum class TaskEnd { recorded, mismatched, stopped, takenOver };
+
+Outcome compute(ClaimedTask& task, const WorkQueue& queue, const Worker& worker, const std::stop_token& stop,
+                const std::function<void()>& releaseDevice) {
+  const Job& job = *task.assignment.job;
+  const auto stationOf = [&](u32 lane) -> Station& {
+    return lane == 1 && worker.twinStation != nullptr ? *worker.twinStation : worker.station;
+  };
+  const Workbench bench = {.backend = [&](EngineChoice choice, u32 lane) -> Backend& {
+                             return stationOf(lane).backendFor(job.exponent(), choice);
+                           },
+                           .device = [&]() -> const Device& { return worker.station.device(); },
+                           .stopRequested = [&] { return stop.stop_requested() || task.claim->lost(); },
+                           .progress = [&](const TaskProgress& progress) { worker.progress(job, progress); },
+                           .releaseDevice = releaseDevice};
+  for (u32 lane = 0; lane < 2 && task.assignment.firstTime && !task.mayBeRecorded; ++lane) {
+    if (!stationOf(lane).requireSelfTest(job.exponent(), queue.jobSettings().engine, bench.stopRequested))
+      return {};
   }
-  const AtExit clearProgress([&] { worker.progress(work, std::nullopt); });
-  return task.run({.station = worker.station,
-                   .twinStation = worker.twinStation,
-                   .stopRequested = [&] { return stop.stop_requested(); },
-                   .progress = [&](const TaskProgress& progress) { worker.progress(work, progress); }});
+  const AtExit clearProgress([&] { worker.progress(job, std::nullopt); });
+  return task.task->run(bench);
 }
 
-void reportTakeover(const Task& task, const Log& log) {
-  log.write(fmt::format("{}: another machine has taken it over", describe(task.assignment().work)));
+void record(ClaimedTask& task, const Result& result, WorkQueue& queue, const std::function<void()>& onDelay) {
+  try {
+    queue.finish(task, result, onDelay);
+  } catch (const ClaimLost&) {
+    throw;
+  } catch (const std::exception&) {
+    // Its last save may have failed too.
+    if (!task.appended) task.log.error("this result is not recorded yet: " + result.findings);
+    task.log.writeUnstamped(endLine(result));
+    throw;
+  }
+  task.log.writeUnstamped(endLine(result));
 }
 
-void record(Task& task, const Result& result, WorkQueue& queue, const Log& log) {
-  // The last line of a run, and shown even if it cannot be recorded yet.
-  const AtExit showResult([&] { log.writeUnstamped(endLine(result)); });
-  if (!queue.finish(task, result, log)) reportTakeover(task, log);
+TaskEnd carryOut(ClaimedTask& task, WorkQueue& queue, const Worker& worker, const std::stop_token& stop,
+                 const std::function<void()>& releaseDevice) {
+  try {
+    const Outcome outcome = compute(task, queue, worker, stop, releaseDevice);
+    if (outcome.result) record(task, *outcome.result, queue, releaseDevice);
+    if (outcome.mismatch) return TaskEnd::mismatched;
+    if (outcome.result) return TaskEnd::recorded;
+    if (task.claim->held()) return TaskEnd::stopped;
+  } catch (const WaitStopped&) {
+    return TaskEnd::stopped;
+  } catch (const ClaimLost&) {
+    // Said below.
+  } catch (const RunError&) {
+    // Files vanish under a worker whose job has a new owner.
+    if (task.claim->held()) throw;
+  }
+  task.log.write(fmt::format("{}: another worker has taken it over", task.assignment.job->name()));
+  return TaskEnd::takenOver;
 }
 
 // The workers of one process. An idle one stays while another is busy: that one may fail, and more lines
 // may come.
 class Crew {
  public:
-  Crew(WorkQueue& queue, size_t size, std::stop_token stop)
-      : queue_(queue), stop_(std::move(stop)), setAside_(size) {}
+  Crew(WorkQueue& queue, const std::vector<Worker>& workers, std::stop_token stop)
+      : queue_(queue), stop_(std::move(stop)) {
+    for (const Worker& worker : workers) setAside_[&worker.station];
+  }
 
-  Ending work(const Worker& worker, size_t index) {
-    while (std::unique_ptr<Task> task = next(index, worker.station.log())) {
-      const AtExit release([&] {
-        task.reset();
-        const std::scoped_lock lock(mutex_);
-        --busy_;
-        changed_.notify_all();
+  // Each task has a thread of its own, so that the worker can go on as soon as the device is free.
+  Ending work(const Worker& worker) {
+    Shift shift;
+    std::list<std::future<void>> tasks;
+    while (std::unique_ptr<ClaimedTask> task = next(worker, shift)) {
+      std::promise<void> device;
+      const std::future<void> deviceFree = device.get_future();
+      tasks.push_back(std::async(std::launch::async, &Crew::see, this, std::move(task), std::cref(worker),
+                                 std::ref(shift), std::move(device)));
+      deviceFree.wait();
+      tasks.remove_if([](const auto& each) {
+        return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
       });
-      if (!carryOut(*task, worker, index)) break;
+      if (tasks.size() > mostTails) tasks.pop_front();
     }
-    return Ending::clean;
+    tasks.clear();
+    if (shift.deviceFailures < mostDeviceFailures) return Ending::clean;
+    throw RunError(
+        fmt::format("this device has failed {} jobs in a row, and takes no more", mostDeviceFailures));
   }
 
   // For after all have ended.
   bool didWork() const { return didWork_; }
   bool paused() const { return paused_; }
+  bool mismatched() const { return mismatched_; }
   const Offer& lastOffer() const { return lastOffer_; }
 
  private:
-  std::unique_ptr<Task> next(size_t index, const Log& log) {
+  // What ends one worker.
+  struct Shift {
+    bool paused = false;
+    u32 deviceFailures = 0;  // in a row
+  };
+
+  std::unique_ptr<ClaimedTask> next(const Worker& worker, const Shift& shift) {
     constexpr std::chrono::seconds pollInterval{2};
+    const Log& log = worker.station.log();
     std::unique_lock lock(mutex_);
-    for (bool said = false; !stop_.stop_requested();) {
-      lastOffer_ = queue_.take(setAside_[index], log);
+    for (bool said = false;
+         !stop_.stop_requested() && !shift.paused && shift.deviceFailures < mostDeviceFailures;) {
+      try {
+        lastOffer_ = queue_.take(setAside_[&worker.station], log);
+      } catch (const QueueChanged&) {
+        continue;
+      }
       if (lastOffer_.task) {
         ++busy_;
         return std::move(lastOffer_.task);
       }
-      if (busy_ == 0 && !lastOffer_.mayFreeUp) break;
+      if (busy_ == 0 && !lastOffer_.mayFreeUp && !lastOffer_.locked) break;
       if (lastOffer_.mayFreeUp && !std::exchange(said, true)) {
         log.write("other machines have claimed the remaining work: waiting to see that they are alive");
       }
@@ -98,58 +159,48 @@ class Crew {
     return nullptr;
   }
 
-  // Says whether the worker goes on.
-  bool carryOut(Task& task, const Worker& worker, size_t index) {
-    const std::string name = describe(task.assignment().work);
-    std::optional<Result> result;
+  // Sees one task through, whatever happens to it.
+  void see(std::unique_ptr<ClaimedTask> task, const Worker& worker, Shift& shift, std::promise<void> device) {
+    bool released = false;
+    const auto releaseDevice = [&] {
+      if (!std::exchange(released, true)) device.set_value();
+    };
+    std::optional<TaskEnd> end;
+    bool deviceFailed = false;
     try {
-      result = compute(task, worker, stop_);
-    } catch (const InputError& error) {
-      queue_.reportRefusal(name, error.what());
-      const std::scoped_lock lock(mutex_);
-      setAside_[index].add(task.assignment());
-      return true;
-    } catch (const RunError& error) {
-      // Work that fails on a second device is itself at fault, and must not end one worker after another.
-      if (firstStationToFail(name, worker.station) == &worker.station) throw;
-      queue_.reportRefusal(name, error.what());
-      setAsideForAll(task.assignment());
-      return true;
+      end = carryOut(*task, queue_, worker, stop_, releaseDevice);
+    } catch (const std::exception& error) {
+      deviceFailed = dynamic_cast<const DeviceFailure*>(&error) != nullptr;
+      queue_.reportUndone(*task->assignment.job, currentFailure());
     }
-    didWork_ = true;
-    if (result) {
-      record(task, *result, queue_, worker.station.log());
-    } else if (!task.stillOurs()) {
-      reportTakeover(task, worker.station.log());
-    } else {
-      // After -iters, no other worker is to take it further.
-      setAsideForAll(task.assignment());
-      paused_ = true;
-      return false;
+
+    const std::scoped_lock lock(mutex_);
+    const bool stopped = end == TaskEnd::stopped;
+    for (auto& [station, setAside] : setAside_) {
+      // After -iters, no other device is to take it further.
+      if (stopped || (!end && station == &worker.station)) setAside.add(task->assignment);
     }
-    return true;
-  }
-
-  void setAsideForAll(const Assignment& assignment) {
-    const std::scoped_lock lock(mutex_);
-    for (SetAside& each : setAside_) each.add(assignment);
-  }
-
-  const Station* firstStationToFail(const std::string& work, const Station& station) {
-    const std::scoped_lock lock(mutex_);
-    return failures_.try_emplace(work, &station).first->second;
+    if (end || deviceFailed) shift.deviceFailures = end ? 0 : shift.deviceFailures + 1;
+    shift.paused |= stopped;
+    paused_ |= stopped;
+    didWork_ |= end.has_value();
+    mismatched_ |= end == TaskEnd::mismatched;
+    task.reset();
+    --busy_;
+    changed_.notify_all();
+    releaseDevice();
   }
 
   WorkQueue& queue_;
   std::stop_token stop_;
-  std::atomic<bool> didWork_ = false;
-  std::atomic<bool> paused_ = false;  // a task stopped before its end
 
-  std::mutex mutex_;  // for the members below
+  std::mutex mutex_;  // for the members below, and each Shift
   std::condition_variable_any changed_;
-  std::vector<SetAside> setAside_;
+  std::map<const Station*, SetAside> setAside_;
   size_t busy_ = 0;
-  std::map<std::string, const Station*> failures_;
+  bool didWork_ = false;
+  bool paused_ = false;  // a task stopped before its end
+  bool mismatched_ = false;
   Offer lastOffer_;
 };
 
@@ -157,7 +208,9 @@ Ending explainIdleness(const fs::path& queueFile, const Offer& offer, bool didWo
   const std::string name = fs::absolute(queueFile).string();
   if (offer.busy != 0 || didWork) {
     log.write(fmt::format("no {}work in '{}'{}", didWork ? "more " : "", name,
-                          offer.busy != 0 ? " that others have not taken" : ""));
+                          offer.busy != 0       ? " that others have not taken"
+                          : offer.unusable != 0 ? " but what stays undone; gpuowl -status says why"
+                                                : ""));
     return Ending::clean;
   }
   const bool exists = fs::exists(queueFile);
@@ -167,14 +220,14 @@ Ending explainIdleness(const fs::path& queueFile, const Offer& offer, bool didWo
                   name,
                   !exists               ? "does not exist"
                   : offer.unusable != 0 ? "has no usable line"
-                                        : "is empty"));
+                                        : "has no line for this program"));
   if (fs::exists(fs::path(queueFile).replace_filename("worktodo-0.txt"))) {
     log.error(
         "worktodo-0.txt is PRPLL's queue and is not read: rename it to worktodo.txt, and run "
         "AutoPrimeNet with --gpuowl");
   }
   // A queue that has been worked through is no mistake.
-  return exists && offer.unusable == 0 ? Ending::clean : Ending::refused;
+  return exists ? Ending::clean : Ending::refused;
 }
 
 }  // namespace
@@ -184,43 +237,34 @@ Ending guarded(const Log& log, const std::function<Ending()>& action) {
     return action();
   } catch (const WaitStopped&) {
     return Ending::clean;
-  } catch (const InputError& error) {
-    log.error(error.what());
-    return Ending::refused;
-  } catch (const std::bad_alloc&) {
-    log.error("out of memory");
-  } catch (const std::exception& error) {
-    log.error(error.what());
+  } catch (const std::exception&) {
+    const Failure failure = currentFailure();
+    log.error(failure.cause);
+    return failure.ending;
   }
-  return Ending::failed;
 }
 
-Ending runOne(const Work& work, WorkQueue& queue, const Worker& worker, const std::stop_token& stop) {
-  const std::unique_ptr<Task> task = queue.take(work, worker.station.log());
-  const std::optional<Result> result = compute(*task, worker, stop);
-  if (!result) {
-    if (!task->stillOurs()) reportTakeover(*task, worker.station.log());
-    return Ending::clean;
-  }
-  record(*task, *result, queue, worker.station.log());
-  const auto* const test = std::get_if<TestResult>(&*result);
-  return test != nullptr && test->outcome.matchesExpected == false ? Ending::failed : Ending::clean;
+Ending runOne(const JobPointer& job, WorkQueue& queue, const Worker& worker, const std::stop_token& stop) {
+  const std::unique_ptr<ClaimedTask> task = queue.take(job, worker.station.log());
+  return carryOut(*task, queue, worker, stop, [] {}) == TaskEnd::mismatched ? Ending::failed : Ending::clean;
 }
 
 Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log& log,
                 const std::stop_token& stop) {
-  Crew crew(queue, workers.size(), stop);
+  Crew crew(queue, workers, stop);
   std::vector<std::future<Ending>> endings;
   endings.reserve(workers.size());
-  for (size_t index = 0; index < workers.size(); ++index) {
-    endings.push_back(std::async(std::launch::async, [&, index] {
-      return guarded(workers[index].station.log(), [&] { return crew.work(workers[index], index); });
+  for (const Worker& worker : workers) {
+    endings.push_back(std::async(std::launch::async, [&] {
+      return guarded(worker.station.log(), [&] { return crew.work(worker); });
     }));
   }
   Ending worst = Ending::clean;
   for (std::future<Ending>& ending : endings) worst = std::max(worst, ending.get());
-  if (worst != Ending::clean || stop.stop_requested() || crew.paused()) return worst;
-  return explainIdleness(queue.file(), crew.lastOffer(), crew.didWork(), log);
+  if (worst == Ending::clean && !stop.stop_requested() && !crew.paused()) {
+    worst = explainIdleness(queue.file(), crew.lastOffer(), crew.didWork(), log);
+  }
+  return std::max({worst, queue.ending(), crew.mismatched() ? Ending::failed : Ending::clean});
 }
 
 }  // namespace gpuowl

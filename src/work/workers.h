@@ -11,22 +11,22 @@
 
 namespace gpuowl {
 
-// The values are the program's exit codes.
-enum class Ending { clean = 0, failed = 1, refused = 2 };
+class Station;
 
 // Runs `action`, and turns what it throws into a message and an ending.
 Ending guarded(const Log& log, const std::function<Ending()>& action);
 
 struct Worker {
   Station& station;
-  Station* twinStation = nullptr;
-  // Called with nothing when the task ends.
-  std::function<void(const Work&, std::optional<TaskProgress>)> progress = [](const Work&, auto) {};
+  Station* twinStation = nullptr;  // for the second run of a twin; `station` if null
+  // Called from any thread, and with nothing when the task ends.
+  std::function<void(const Job&, std::optional<TaskProgress>)> progress = [](const Job&, auto) {};
 };
 
-Ending runOne(const Work& work, WorkQueue& queue, const Worker& worker, const std::stop_token& stop);
+Ending runOne(const JobPointer& job, WorkQueue& queue, const Worker& worker, const std::stop_token& stop);
 
-// Until no work is left for any of them, or a stop. A worker that fails leaves its task to the others.
+// Until no work is left for any of them, or a stop. A job that fails is reported and left to the other
+// devices.
 Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log& log,
                 const std::stop_token& stop);
 

@@ -4,13 +4,15 @@
 
 namespace gpuowl {
 
-std::vector<WorkLine> parseWorktodo(std::string_view text) {
+std::vector<WorkLine> parseWorktodo(std::string_view text, Kinds kinds) {
   constexpr std::string_view commentMarks = "#;/[";
   std::vector<WorkLine> lines;
   for (const TextLine& line : splitLines(text)) {
     if (commentMarks.find(line.content.front()) != std::string_view::npos) continue;
     try {
-      lines.push_back({.text = line, .assignment = parseAssignment(line.content)});
+      lines.push_back({.text = line, .assignment = parseAssignment(line.content, kinds)});
+    } catch (const ForeignLine& error) {
+      lines.push_back({.text = line, .problem = error.what(), .foreign = true});
     } catch (const InputError& error) {
       lines.push_back({.text = line, .problem = error.what()});
     }
@@ -18,12 +20,13 @@ std::vector<WorkLine> parseWorktodo(std::string_view text) {
   return lines;
 }
 
-std::string withoutLines(std::string_view text, const std::vector<const WorkLine*>& lines) {
+std::string edited(std::string_view text, const LineEdits& edits) {
   std::string result;
   const char* from = text.data();
-  for (const WorkLine* const line : lines) {
-    result.append(from, line->text.whole.data());
-    from = line->text.whole.data() + line->text.whole.size();
+  for (const auto& [line, content] : edits) {
+    const std::string_view replaced = content.empty() ? line->text.whole : line->text.content;
+    result.append(from, replaced.data()).append(content);
+    from = replaced.data() + replaced.size();
   }
   return result.append(from, text.data() + text.size());
 }

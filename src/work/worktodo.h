@@ -1,6 +1,7 @@
 // The text of worktodo.txt as lines of work, and changes that leave all other bytes as they are.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,14 +16,16 @@ struct WorkLine {
   TextLine text;
   std::optional<Assignment> assignment{};
   std::string problem{};  // why there is no assignment
+  bool foreign = false;   // it is right, but for another program
 };
 
 // Every line but blank ones, comments and [sections]. They point into `text`. Throws InputError only for
 // what splitLines() refuses.
-std::vector<WorkLine> parseWorktodo(std::string_view text);
+std::vector<WorkLine> parseWorktodo(std::string_view text, Kinds kinds);
 
-// `text` without some of the lines parsed from it, given in their order.
-std::string withoutLines(std::string_view text, const std::vector<const WorkLine*>& lines);
+// For some of the lines of one parseWorktodo(), their new content; empty to remove the line.
+using LineEdits = std::map<const WorkLine*, std::string>;
+std::string edited(std::string_view text, const LineEdits& edits);
 
 // `first`, with its last line ended if need be, and then `second`.
 std::string joinLines(std::string_view first, std::string_view second);

@@ -42,24 +42,24 @@ TEST_CASE("flags reach the settings, in every spelling") {
                                        "0",
                                        "-time",
                                        "kernels"});
-  CHECK(describe(options.work.value()) == "LL 77002949");
-  const TestSettings& test = options.test();
+  CHECK(options.work->name() == "LL 77002949");
+  const JobSettings& test = options.job;
   CHECK(test.iterations == 5U);
   CHECK(test.logStep == 7);
   CHECK(test.compilerOptions == "-DLOW_LDS -DX");
-  CHECK(test.twin == TwinMode::always);
+  CHECK(test.choices.twin == TwinMode::always);
   CHECK(test.engine.length == 4608 * 1024);
   CHECK(test.engine.legacy);
   CHECK(test.expected == 0xfca9f7446881c716);
-  CHECK(test.saveInterval.count() == 0.5);
+  CHECK(test.saveInterval.value().count() == 0.5);
   CHECK(test.injections.size() == 2);
   CHECK(test.shift == 0U);
-  CHECK(options.factoring().timeKernels);
+  CHECK(test.timeKernels);
 
   CHECK(readOptions({"-selftest", "quick"}).quick);
   CHECK_FALSE(readOptions({"-selftest", "-legacy"}).quick);
   CHECK(readOptions({"-bench", "44497,86243"}).exponents == std::vector<u32>{44497, 86243});
-  CHECK(describe(readOptions({"-tf", "1063,20,40"}).work.value()) == "TF 1063 from 2^20 to 2^40");
+  CHECK(readOptions({"-tf", "1063,20,40"}).work->name() == "TF 1063 from 2^20 to 2^40");
 }
 
 TEST_CASE("flags that make no sense are refused by name") {
@@ -105,12 +105,12 @@ TEST_CASE("the command line wins over config.txt, and that over the pool's") {
   const Options options = readOptions({"-dir", folder.path().string(), "-log", "3"});
   CHECK(options.queue.reporter.user == "O'Brien");
   CHECK(options.queue.reporter.computer == "C:\\box 1");
-  CHECK(options.queue.resultsFile == "all.txt");
+  CHECK(options.queue.resultsName == "all.txt");
   CHECK(options.queue.pooled);
-  CHECK(options.test().folder == folder / "my pool");
-  CHECK(options.test().logStep == 3);
-  CHECK(options.test().checkpointsKept == 7);
-  CHECK(options.test().keepCheckpoints);
+  CHECK(options.queue.folder == folder / "my pool");
+  CHECK(options.job.logStep == 3);
+  CHECK(options.job.choices.generations == 7U);
+  CHECK(options.job.choices.keepAll == true);
   CHECK(options.devices.names == std::vector<std::string>{"1"});
   CHECK(options.notices.size() == 4);
 }

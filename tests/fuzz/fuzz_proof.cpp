@@ -1,7 +1,7 @@
 // The proof file's parser.
 #include "base/errors.h"
 #include "fuzz/promise.h"
-#include "primality/proof_file.h"
+#include "jobs/prp/proof_file.h"
 
 namespace gpuowl {
 

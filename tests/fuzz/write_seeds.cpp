@@ -1,6 +1,6 @@
 // Writes well-formed inputs of every kind into FOLDER/TARGET, for the fuzzers to start from.
 #include "base/files.h"
-#include "primality/proof_file.h"
+#include "jobs/prp/proof_file.h"
 #include "store/checkpoint.h"
 #include "support/foreign_saves.h"
 
@@ -12,6 +12,10 @@ namespace fs = std::filesystem;
 void writeSeedFiles(const fs::path& folder, std::initializer_list<Bytes> seeds) {
   createFolders(folder);
   for (const Bytes seed : seeds) replaceFile(folder / md5Of({seed}), {seed});
+}
+
+void writeCheckpoint(const fs::path& file, const Checkpoint& checkpoint) {
+  replaceFile(file, {checkpointBytes(checkpoint)});
 }
 
 void writeSaveSeeds(const fs::path& folder) {

@@ -11,7 +11,7 @@
 
 #include "engine/lengths.h"
 #include "engine/opencl_backend.h"
-#include "factor/sweep.h"
+#include "jobs/tf/sweep.h"
 #include "selftest/ahead.h"
 #include "support/catch.h"
 #include "support/test_device.h"

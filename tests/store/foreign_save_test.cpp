@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "engine/gmp_engine.h"
+#include "jobs/prp/prp_import.h"
 #include "support/catch.h"
 #include "support/foreign_saves.h"
 #include "support/temporary_folder.h"
@@ -136,20 +137,23 @@ TEST_CASE("The residue of a PRP save is recovered from its Gerbicz product") {
   const u32 iteration = GENERATE(0, 2000);
   const auto state = prpStateAt(2203, iteration, block);
   const Residue& residue = state.second;
-  const std::unique_ptr<Engine> engine = makeGmpEngine(2203);
+  GmpBackend backend;
+  const Workbench bench{.backend = [&](EngineChoice, u32) -> Backend& { return backend; }};
+  EngineHistory history;
+  CheckedEngine engine(bench, 2203, {}, history, Log::toMemory());
   for (const auto write : {prpllPrpSave, gpuowl7PrpSave}) {
     const ForeignSave save = parseForeignSave(write(state.first, iteration, block, residue.res64(), 7), 0);
     CHECK(save.kind == TestKind::prp);
     CHECK(save.iteration == iteration);
     CHECK(save.errors.gerbicz == 7);
-    CHECK(recoverPrpResidue(save, *engine) == residue);
+    CHECK(recoverPrpResidue(save, engine) == residue);
     for (const Fault::Kind kind : {Fault::Kind::flip, Fault::Kind::zero, Fault::Kind::nan}) {
       engine->inject({kind, 99});
-      CHECK(recoverPrpResidue(save, *engine) == residue);
+      CHECK(recoverPrpResidue(save, engine) == residue);
     }
     const ForeignSave wrong =
         parseForeignSave(write(state.first, iteration, block, residue.res64() + 1, 0), 0);
-    CHECK_THROWS_AS(recoverPrpResidue(wrong, *engine), InputError);
+    CHECK_THROWS_AS(recoverPrpResidue(wrong, engine), InputError);
   }
 }
 

@@ -3,12 +3,10 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "jobs/ll/ll_kind.h"
 #include "support/catch.h"
 #include "support/file_fault.h"
-#include "support/test_device.h"
-#include "support/work_folder.h"
-#include "work/station.h"
-#include "work/workers.h"
+#include "work/site.h"
 
 namespace gpuowl {
 
@@ -16,37 +14,12 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// A work folder and a worker for it. Exponents below 10000 never open its device.
-struct Site : WorkFolder {
-  Site() { settings.task.test.folder = settings.task.factoring.folder = path(); }
-
-  WorkQueue queue() const { return {settings, log, stop.get_token()}; }
-  Ending work() {
-    WorkQueue shared = queue();
-    return runQueue(shared, {{station}}, log, stop.get_token());
-  }
-  size_t said(std::string_view part) const { return countOf(log.captured(), part); }
-
-  // A lock as another process leaves it.
-  void leaveLock(const std::string& name, const std::string& holder, std::chrono::seconds age = {}) const {
-    write(name, holder);
-    fs::last_write_time(*this / name, fs::file_time_type::clock::now() - age);
-  }
-
-  QueueSettings settings;
-  Log log = Log::toMemory();
-  std::stop_source stop;
-  Station station{testDevice(), {}, {}, false, log};
-};
-
-constexpr std::chrono::seconds pastTheLease = FileLock::lease + std::chrono::seconds(5);
-
 // From some file operation on, all fail: to the files that is a kill.
 void dieAtFileOperations(u64 stride) {
   bool struck = true;
   for (u64 index = 0; struck; index += stride) {
     Site site;
-    site.settings.task.test.proofPower = 0;
+    site.job.choices.proofPower = 0;
     site.write("worktodo.txt", "DoubleCheck=" + someId + ",101\n");
     site.write("worktodo.add", "DoubleCheck=" + otherId + ",101\nPRP=1,2,107,-1\n");
     {
@@ -69,7 +42,7 @@ void dieAtFileOperations(u64 stride) {
     }
     REQUIRE(results == fmt::format("LL C {};LL C {};PRP-3 P ;LL P ;", someId, otherId));
     REQUIRE(site.read("worktodo.txt").empty());
-    REQUIRE(summariseTasks(site.path()).empty());
+    REQUIRE(site.saved().empty());
   }
 }
 
@@ -87,7 +60,7 @@ TEST_CASE("a lock is broken only if its holder is dead") {
   const std::string machine = hostName() + ' ' + bootId();
   CHECK_FALSE(canTake("", std::chrono::hours(1000)));
   CHECK_FALSE(canTake(machine + " 1\n", pastTheLease));
-  CHECK_FALSE(canTake("elsewhere boot 99\n", FileLock::lease / 2));
+  CHECK_FALSE(canTake("elsewhere boot 99\n", LockTerms().lease / 2));
   CHECK(canTake("elsewhere boot 99\n", pastTheLease));
   CHECK(canTake(machine + " 2000000000\n"));
   CHECK(canTake(hostName() + " earlier-boot 1\n"));
@@ -139,9 +112,9 @@ TEST_CASE("unusable lines are reported once, kept, and block nothing") {
       "# note\r\nPminus1=1,2,1277,-1,1,2\r\nTest=1001\r\nCert=1,2,1013,-1,5\r\n"
       "PRP=1,2,1063,-1,\"7\"\r\nFactor=1063,70,60\r\nTest=x\r\n";
   site.write("worktodo.txt", kept + "test = 1009,70,0\r\nDoubleCheck=" + someId + ",127");
-  CHECK(site.work() == Ending::clean);
+  CHECK(site.work() == Ending::refused);
   CHECK(site.read("worktodo.txt") == kept);
-  CHECK(site.said("undone") == 6);
+  CHECK(site.said("undone:") == 6);
   CHECK(site.said("P-1") == 1);
   CHECK(site.results().size() == 2);
   CHECK(site.work() == Ending::refused);
@@ -152,7 +125,7 @@ TEST_CASE("unusable lines are reported once, kept, and block nothing") {
 TEST_CASE("results hold what AutoPrimeNet needs") {
   Site site;
   site.settings.reporter = {"a \"b\" \\ \n é 😀", "box 1"};
-  site.settings.task.test.proofPower = 3;
+  site.job.choices.proofPower = 3;
   const Residue certified = Residue::random(1013, 1);
   site.write("M1013.cert", asText(certified.bytes()));
   site.write("results.txt", "{\"earlier\":\"without a line end\"}");
@@ -203,9 +176,9 @@ TEST_CASE("results hold what AutoPrimeNet needs") {
 
 TEST_CASE("faults are counted in the result") {
   Site site;
-  site.settings.task.test.injections = {parseInjection("nan@500")};
+  site.job.injections = {parseInjection("nan@500")};
   site.write("worktodo.txt", "Test=" + someId + ",1013\nTest=1009\n");
-  CHECK(site.work() == Ending::clean);
+  CHECK(site.work() == Ending::refused);
   CHECK(site.read("worktodo.txt") == "Test=" + someId + ",1013\n");
   CHECK(site.results().at(0).at("errors") == nlohmann::json{{"Invalid", 1}});
   CHECK(site.results().at(0).at("error-code") == "00010000");
@@ -214,15 +187,15 @@ TEST_CASE("faults are counted in the result") {
 TEST_CASE("a line that is rewritten while its test runs is still found") {
   Site site;
   const bool unsafe = GENERATE(false, true);
-  if (unsafe) site.settings.task.test.compilerOptions = "-DNO_ERR";
+  if (unsafe) site.job.compilerOptions = "-DNO_ERR";
   site.write("worktodo.txt", "Test=0,1009\n");
   WorkQueue queue = site.queue();
   SetAside none;
   const auto task = queue.take(none, site.log).task;
-  const Result result = task->run({site.station}).value();
+  const Result result = site.compute(*task);
   const std::string registered = "Test=" + someId + ",1009,70,1\n";
   site.write("worktodo.txt", "PRP=1,2,1009,-1\n" + registered);
-  CHECK(queue.finish(*task, result, site.log));
+  queue.finish(*task, result);
   CHECK(site.read("worktodo.txt") == "PRP=1,2,1009,-1\n" + (unsafe ? registered : ""));
   CHECK(site.results().at(0).value("aid", "") == (unsafe ? "" : someId));
 }
@@ -232,11 +205,11 @@ TEST_CASE("an exponent on the command line takes its queued line, with the rules
   site.write("worktodo.txt", "Test=127\nDoubleCheck=" + someId + ",1009\n");
   const auto run = [&] {
     WorkQueue queue = site.queue();
-    return runOne(Job{.exponent = 1009}, queue, {site.station}, site.stop.get_token());
+    return runOne(lucasLehmerJob(1009), queue, {site.station}, site.stop.get_token());
   };
-  site.settings.task.test.compilerOptions = "-cl-fast-relaxed-math";
+  site.job.compilerOptions = "-cl-fast-relaxed-math";
   CHECK_THROWS_AS(run(), InputError);
-  site.settings.task.test.compilerOptions = "";
+  site.job.compilerOptions = "";
   CHECK(run() == Ending::clean);
   CHECK(site.results().at(0).at("aid") == someId);
   CHECK(site.read("worktodo.txt") == "Test=127\n");
@@ -247,7 +220,7 @@ TEST_CASE("worktodo.add joins the queue, unless it is no text") {
   site.write("worktodo.txt", "Test=127\n#");
   site.write("worktodo.add", "\xef\xbb\xbfTest=521\r\nTest=127");
   site.write("worktodo.add.txt", std::string("T\0e\0", 4));
-  CHECK(site.work() == Ending::clean);
+  CHECK(site.work() == Ending::refused);
   CHECK(site.results().size() == 3);
   CHECK(site.read("worktodo.txt") == "#\n");
   CHECK_FALSE(site.has("worktodo.add"));
@@ -272,7 +245,7 @@ TEST_CASE("a queue of 100,000 lines loses just the finished one") {
   WorkQueue queue = site.queue();
   SetAside none;
   const auto task = queue.take(none, site.log).task;
-  CHECK(queue.finish(*task, task->run({site.station}).value(), site.log));
+  queue.finish(*task, site.compute(*task));
   CHECK((site.read("worktodo.txt") == rest));
 }
 
@@ -301,12 +274,12 @@ TEST_CASE("so it does at every single file operation", "[.slow]") { dieAtFileOpe
 TEST_CASE("a dead machine's claim is taken over with its checkpoint") {
   Site site;
   site.settings.pooled = true;
-  site.settings.task.test.iterations = 400;
-  site.settings.task.test.shift = 123;
+  site.job.iterations = 400;
+  site.job.shift = 123;
   site.write("worktodo.txt", "DoubleCheck=1009\n");
   REQUIRE(site.work() == Ending::clean);
-  site.settings.task.test.shift.reset();
-  site.settings.task.test.iterations = 607;
+  site.job.shift.reset();
+  site.job.iterations = 607;
 
   WorkQueue queue = site.queue();
   SetAside none;
@@ -331,9 +304,9 @@ TEST_CASE("a machine that was taken for dead records nothing") {
   WorkQueue queue = site.queue();
   SetAside none;
   const auto task = queue.take(none, site.log).task;
-  const Result result = task->run({site.station}).value();
+  const Result result = site.compute(*task);
   fs::remove(site / "1009.lck");
-  CHECK_FALSE(queue.finish(*task, result, site.log));
+  CHECK_THROWS_AS(queue.finish(*task, result), ClaimLost);
   CHECK(site.results().empty());
   CHECK(site.read("worktodo.txt") == "DoubleCheck=1009\n");
 }
@@ -342,20 +315,21 @@ TEST_CASE("a test whose checkpoints are all damaged does not stop every device")
   Site site;
   site.write("worktodo.txt", "DoubleCheck=1009\nDoubleCheck=9973\nDoubleCheck=127\nDoubleCheck=521\n");
   site.write("1009/ll-000001.ckpt", "damaged");
-  Station second(testDevice(), {}, {}, false, site.log);
+  Station second(testDevice(), {}, {}, false, allKinds(), site.log);
   WorkQueue queue = site.queue();
   CHECK(runQueue(queue, {{site.station}, {second}}, site.log, site.stop.get_token()) == Ending::failed);
   CHECK(site.read("worktodo.txt") == "DoubleCheck=1009\n");
 }
 
-TEST_CASE("a device without FP64 refuses a test for that reason, and does the other work") {
+TEST_CASE("a device that cannot do a test refuses it for that reason, and does the other work") {
   Site site;
+  site.job.engine.type = NumberType::fp64;
   site.write("worktodo.txt", "Test=10007\nTest=127\n");
   Device device = testDevice();
   device.hasDouble = false;
-  Station station(device, {}, {}, false, site.log);
+  Station station(device, {}, {}, false, allKinds(), site.log);
   WorkQueue queue = site.queue();
-  CHECK(runQueue(queue, {{station}}, site.log, site.stop.get_token()) == Ending::clean);
+  CHECK(runQueue(queue, {{station}}, site.log, site.stop.get_token()) == Ending::refused);
   CHECK(site.said("no double precision") == 1);
   CHECK(site.read("worktodo.txt") == "Test=10007\n");
 }
@@ -363,7 +337,8 @@ TEST_CASE("a device without FP64 refuses a test for that reason, and does the ot
 TEST_CASE("a failing device leaves its work to the others") {
   Site site;
   site.write("worktodo.txt", "DoubleCheck=10007\nDoubleCheck=10009\n");
-  Station broken(testDevice(), {}, {.compilerOptions = "-Dkernel=!"}, false, site.log.withPrefix("broken"));
+  Station broken(testDevice(), {}, {.compilerOptions = "-Dkernel=!"}, false, allKinds(),
+                 site.log.withPrefix("broken"));
   WorkQueue queue = site.queue();
   CHECK(runQueue(queue, {{broken}, {site.station}}, site.log, site.stop.get_token()) == Ending::failed);
   REQUIRE(site.results().size() == 2);

@@ -1,7 +1,8 @@
 #include "work/worktodo.h"
 
-#include "base/errors.h"
+#include "jobs/kinds.h"
 #include "support/catch.h"
+#include "work/work_kind.h"
 
 namespace gpuowl {
 
@@ -9,7 +10,9 @@ namespace {
 
 const std::string lineId = "0123456789ABCDEF0123456789ABCDEF";
 
-std::string problemOf(const std::string& line) { return parseWorktodo(line).at(0).problem; }
+std::vector<WorkLine> linesOf(std::string_view text) { return parseWorktodo(text, allKinds()); }
+
+std::string problemOf(const std::string& line) { return linesOf(line).at(0).problem; }
 
 }  // namespace
 
@@ -44,26 +47,26 @@ TEST_CASE("every form of a work line is understood") {
   };
   for (const Form& form : forms) {
     CAPTURE(form.line, problemOf(form.line));
-    const Assignment assignment = parseWorktodo(form.line).at(0).assignment.value();
-    CHECK(describe(assignment.work) == form.work);
+    const Assignment assignment = linesOf(form.line).at(0).assignment.value();
+    CHECK(assignment.job->name() == form.work);
     CHECK(assignment.id == form.id);
-    CHECK(assignment.wantsPm1 == form.wantsPm1);
-    const Job* const job = std::get_if<Job>(&assignment.work);
-    if (job != nullptr) CHECK(job->assigned == !form.id.empty());
+    CHECK(assignment.wish.has_value() == form.wantsPm1);
   }
-  CHECK(parseAssignment("Test=127").firstTime);
-  CHECK_FALSE(parseAssignment("DoubleCheck=127").firstTime);
+  CHECK(parseAssignment("Test=127", allKinds()).firstTime);
+  CHECK_FALSE(parseAssignment("DoubleCheck=127", allKinds()).firstTime);
 }
 
 TEST_CASE("a wrong line is refused by its cause") {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"77000003", "no '='"},
-      {"Pfactor=1,2,77000003,-1,77,2", "kinds of work"},
+      {"Pfactor=1,2,77000003,-1,77,2", "another program"},
+      {"Tset=77000003", "kinds of work"},
+      {"Test=11,213", "depth of trial factoring"},
       {"Test=", "whole number"},
       {"Test=N/A", "too few"},
       {"Test=1e8", "'1e8'"},
       {"Test=-5", "'-5'"},
-      {"Test=77,000,003", "past the limit of 2"},
+      {"Test=77,000,003", "without commas"},
       {"Test=4294967423", "past the limit"},
       {"Test=" + lineId.substr(1) + ",77000003", "32 hex digits"},
       {"Test=13,77000003,76", "depth of trial factoring"},
@@ -88,17 +91,17 @@ TEST_CASE("a wrong line is refused by its cause") {
 }
 
 TEST_CASE("what is not a text file is refused whole") {
-  CHECK_THROWS_AS(parseWorktodo(std::string("\xff\xfeT\0e\0", 6)), InputError);
-  CHECK_THROWS_AS(parseWorktodo(std::string(1'000'001, '\n')), InputError);
+  CHECK_THROWS_AS(linesOf(std::string("\xff\xfeT\0e\0", 6)), InputError);
+  CHECK_THROWS_AS(linesOf(std::string(1'000'001, '\n')), InputError);
 }
 
 TEST_CASE("removing a line leaves every other byte") {
   const std::string text = "\xef\xbb\xbf# mine \r\n[Worker #1]\rTest=127\r\n\n  ECM2=x \xff\nTest=521";
-  const std::vector<WorkLine> lines = parseWorktodo(text);
+  const std::vector<WorkLine> lines = linesOf(text);
   REQUIRE(lines.size() == 3);
   CHECK(lines[2].text.number == 6);
-  CHECK(withoutLines(text, {&lines[0]}) == "\xef\xbb\xbf# mine \r\n[Worker #1]\r\n  ECM2=x \xff\nTest=521");
-  CHECK(withoutLines(text, {&lines[0], &lines[2]}) ==
+  CHECK(edited(text, {{&lines[0], ""}}) == "\xef\xbb\xbf# mine \r\n[Worker #1]\r\n  ECM2=x \xff\nTest=521");
+  CHECK(edited(text, {{&lines[0], ""}, {&lines[2], ""}}) ==
         "\xef\xbb\xbf# mine \r\n[Worker #1]\r\n  ECM2=x \xff\n");
 }
 

@@ -1,0 +1,12 @@
+// The probable-prime test in base 3 as a kind of work: PRP= and PRPDC= lines.
+#pragma once
+
+#include "work/work_kind.h"
+
+namespace gpuowl {
+
+const WorkKind& prpKind();
+// Known factors, in ascending order, make it a test of the cofactor.
+JobPointer prpJob(u32 exponent, std::vector<mpz_class> factors = {});
+
+}  // namespace gpuowl

@@ -1,0 +1,147 @@
+#include "jobs/tf/tf_kind.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "jobs/tf/factor_search.h"
+#include "jobs/tf/self_test.h"
+#include "run/known_factors.h"
+#include "work/results.h"
+#include "work/text.h"
+
+namespace gpuowl {
+
+namespace {
+
+// The range that was covered ends below the job's if a factor stopped the search. A factor below the range is
+// a part of a composite one within it.
+Result resultOf(const SearchState& state) {
+  const std::vector<std::string> factors = decimalTexts(state.factors);
+  Json json = {{"status", factors.empty() ? "NF" : "F"},
+               {"exponent", state.job.exponent},
+               {"worktype", "TF"},
+               {"bitlo", state.job.lowBits},
+               {"bithi", state.bits},
+               {"rangecomplete", true}};
+  if (!factors.empty()) json["factors"] = factors;
+  json["timestamp"] = utcText(state.savedAt);
+  const char* const found = factors.empty()       ? "no factor"
+                            : factors.size() == 1 ? "the factor "
+                                                  : "the factors ";
+  return {.findings = json.dump(),
+          .verdict = fmt::format("M( {} ) has {}{}, searched from 2^{} to 2^{}", state.job.exponent, found,
+                                 fmt::join(factors, " and "), state.job.lowBits, state.bits),
+          .unsafe = state.unsafe,
+          .foundFactor = !factors.empty()};
+}
+
+class FactoringTask : public Task {
+ public:
+  FactoringTask(FactorJob job, const TaskSite& site)
+      : job_(job), site_(site), file_(site.folder, job, site.log) {}
+
+  Outcome run(const Workbench& bench) override {
+    const std::optional<SearchState> saved = file_.load();
+    SearchState state = saved.value_or(SearchState{.job = job_, .bits = job_.lowBits + 1});
+    if (!state.finished) {
+      if (state.unsafe) refuseIdForUnsafeState(site_);
+      state.id = site_.id;
+      state.unsafe |= site_.settings.unsafeSetting().has_value();
+      state.wholeRange |= site_.settings.of<FactorSettings>().wholeRange;
+      if (saved) {
+        site_.log.write(fmt::format("{} TF resumes 2^{} to 2^{} in class {}{}", job_.exponent, state.bits - 1,
+                                    state.bits, state.position.residue,
+                                    state.wholeRange ? ", with -wholerange" : ""));
+      }
+      runSearch(state, file_, site_.settings, bench, site_.log);
+    }
+    return state.finished ? Outcome{resultOf(state)} : Outcome();
+  }
+
+  void retire(std::span<const JobPointer> /*queued*/) override { file_.retire(); }
+
+ private:
+  FactorJob job_;
+  TaskSite site_;
+  SearchFile file_;
+};
+
+class FactoringJob : public Job {
+ public:
+  explicit FactoringJob(FactorJob job) : job_(job) {}
+
+  u32 exponent() const override { return job_.exponent; }
+  std::string name() const override {
+    return fmt::format("TF {} from 2^{} to 2^{}", job_.exponent, job_.lowBits, job_.highBits);
+  }
+  void requireRunnable(const JobSettings& /*settings*/) const override { gpuowl::requireRunnable(job_); }
+  std::unique_ptr<Task> open(const TaskSite& site) const override {
+    return std::make_unique<FactoringTask>(job_, site);
+  }
+
+  bool isAnsweredBy(const Json& result) const override {
+    const Json high = result.value("bithi", Json());
+    return result.value("worktype", Json()) == "TF" && result.value("bitlo", Json()) == job_.lowBits &&
+           (high == job_.highBits || (result.contains("factors") && high < job_.highBits));
+  }
+
+ private:
+  FactorJob job_;
+};
+
+SavedJob summaryOf(const SearchState& state) {
+  const Json details = {{"bitlo", state.job.lowBits},
+                        {"bithi", state.job.highBits},
+                        {"ghz-days-per-day", state.ghzDaysPerDay()},
+                        {"factors", decimalTexts(state.factors)}};
+  return {.job = factoringJob(state.job),
+          .id = state.id,
+          .finished = state.finished,
+          .progress = progressOf(state),
+          .savedAt = state.savedAt,
+          .detailText = fmt::format("at 2^{}, {:.1f} GHz-days a day, factors {}", state.bits,
+                                    state.ghzDaysPerDay(), state.factors.size()),
+          .detailJson = details.dump()};
+}
+
+class FactoringKind : public WorkKind {
+ public:
+  std::string_view name() const override { return "TF"; }
+  std::vector<std::string_view> keywords() const override { return {"Factor"}; }
+
+  Assignment parse(const LineFields& line) const override {
+    line.refuseKnownFactors();
+    line.requireCount(3, 3, "P,LO,HI");
+    return {factoringJob({line.exponent(0), parseWholeNumber(line.fields[1], "the lower bit level"),
+                          parseWholeNumber(line.fields[2], "the upper bit level")})};
+  }
+
+  std::vector<SavedJob> saved(const std::filesystem::path& jobFolder) const override {
+    std::vector<SavedJob> jobs;
+    for (const std::string& series : Generations::seriesIn(jobFolder, searchSeriesPrefix)) {
+      const std::optional<std::string> problem = Generations::peek(jobFolder, series, [&](Bytes bytes, u64) {
+        jobs.push_back(summaryOf(parseSearchState(bytes, jobFolder, series)));
+      });
+      if (problem) jobs.push_back({.problem = *problem});
+    }
+    return jobs;
+  }
+
+  std::string selfTestName() const override { return "trial factoring"; }
+  bool selfTest(const Device& device, const std::string& compilerOptions, bool quick,
+                const Log& log) const override {
+    return selfTestFactoring(device, compilerOptions, quick, log);
+  }
+};
+
+}  // namespace
+
+const WorkKind& factoringKind() {
+  static const FactoringKind kind;
+  return kind;
+}
+
+JobPointer factoringJob(FactorJob job) { return std::make_shared<FactoringJob>(job); }
+
+}  // namespace gpuowl
