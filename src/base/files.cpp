@@ -24,7 +24,7 @@ void throughTemporary(const fs::path& temporary, const std::function<void()>& wr
 
 // `reader` may be null.
 void replaceTarget(const fs::path& path, std::initializer_list<Bytes> parts, std::string_view temporarySuffix,
-                   File* reader) {
+                   File* reader, const std::function<void()>& lastLook) {
   const fs::path target = followLinks(path);
   std::error_code ignored;
   if (fs::is_other(target, ignored))
@@ -37,6 +37,7 @@ void replaceTarget(const fs::path& path, std::initializer_list<Bytes> parts, std
       for (const Bytes part : parts) file.write(part);
       file.sync();
     }
+    lastLook();
     if (reader != nullptr) {
       reader->giveWayTo(temporary, target);
     } else {
@@ -90,15 +91,17 @@ std::vector<u8> readFileStart(const fs::path& path, size_t count) {
 }
 
 void replaceFile(const fs::path& path, std::initializer_list<Bytes> parts, std::string_view temporarySuffix) {
-  replaceTarget(path, parts, temporarySuffix, nullptr);
+  replaceTarget(path, parts, temporarySuffix, nullptr, [] {});
 }
 
-void replaceOpenFile(File& reader, std::string_view text) {
-  replaceTarget(reader.path(), {asBytes(text)}, ".tmp", &reader);
+void replaceOpenFile(File& reader, std::string_view text, std::string_view temporarySuffix,
+                     const std::function<void()>& lastLook) {
+  replaceTarget(reader.path(), {asBytes(text)}, temporarySuffix, &reader, lastLook);
 }
 
-void appendToFile(const fs::path& path, std::string_view text) {
+void appendToFile(const fs::path& path, std::string_view text, const std::function<void()>& lastLook) {
   File file = File::openToAppend(path);
+  lastLook();
   const u64 size = file.size();
   if (size == 0) syncFolder(followLinks(path).parent_path());
   try {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -24,10 +25,15 @@ std::vector<u8> readFileStart(const std::filesystem::path& path, size_t count);
 void replaceFile(const std::filesystem::path& path, std::initializer_list<Bytes> parts,
                  std::string_view temporarySuffix = ".tmp");
 // The same for a file that `reader` has open. It can then read on to what others have appended meanwhile.
-void replaceOpenFile(File& reader, std::string_view text);
+// `lastLook` may throw, and is called once the temporary file is whole.
+void replaceOpenFile(
+    File& reader, std::string_view text, std::string_view temporarySuffix = ".tmp",
+    const std::function<void()>& lastLook = [] {});
 
-// Appends and syncs, creating the file if need be. A failure takes back what was written.
-void appendToFile(const std::filesystem::path& path, std::string_view text);
+// Appends and syncs, creating the file if need be. A failure takes back what was written. `lastLook` may
+// throw, and is called once the file is open.
+void appendToFile(
+    const std::filesystem::path& path, std::string_view text, const std::function<void()>& lastLook = [] {});
 
 // A rename of a file or folder whose outcome is synced. To another file system it is a copy, which appears
 // whole before the original goes.

@@ -68,7 +68,9 @@ std::unique_ptr<FileLock> FileLock::tryTake(const fs::path& file, const Log& log
   std::unique_ptr<FileLock> lock(new FileLock(file, std::move(self), std::move(*draft)));
   const bool clear = lock->clearTheWay(log, terms.lease);
   lock->keepDraft_ = false;
-  return clear && lock->create() ? std::move(lock) : nullptr;
+  if (!clear || !lock->create()) return nullptr;
+  if (lock->takenOver_) terms.afterTakeover(file);
+  return lock;
 }
 
 FileLock::Set FileLock::take(const std::vector<fs::path>& files, const Log& log, const LockTerms& terms,

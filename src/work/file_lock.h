@@ -30,6 +30,8 @@ struct LockTerms {
   std::chrono::seconds lease{300};
   // A wait for longer is worth a line in the log, and other work.
   std::chrono::milliseconds patience{2000};
+  // Gets the file whose lock has just been taken from another machine, which may be only suspended.
+  std::function<void(const std::filesystem::path&)> afterTakeover = [](const std::filesystem::path&) {};
 };
 
 class FileLock {

@@ -17,6 +17,7 @@ namespace {
 // Room for 100,000 lines several times over.
 constexpr u64 largestQueueFile = u64{32} << 20;
 constexpr std::string_view takenMark = ".taken-";
+constexpr std::string_view draftMark = ".draft-";
 // Far longer than any writer takes from opening a file to writing its line.
 constexpr std::chrono::seconds lateWriteSpan{60};
 constexpr size_t mostUnnamedFiles = 64;
@@ -49,6 +50,15 @@ std::string readWholeLines(File& file) {
   return text;
 }
 
+// Those beside the file that a link leads to, with its name followed by `mark` and more.
+std::vector<fs::path> filesMarked(const fs::path& path, std::string_view mark) {
+  const fs::path target = followLinks(path);
+  const std::string start = target.filename().string().append(mark);
+  std::vector<fs::path> files = listFolder(target.parent_path());
+  std::erase_if(files, [&](const fs::path& each) { return !each.filename().string().starts_with(start); });
+  return files;
+}
+
 void requireText(const fs::path& path, std::string_view text) {
   try {
     splitLines(text);
@@ -58,6 +68,11 @@ void requireText(const fs::path& path, std::string_view text) {
 }
 
 }  // namespace
+
+void requireUnbroken(FileLock& lock, const fs::path& file) {
+  if (!lock.held())
+    throw QueueChanged(fmt::format("another machine has broken our lock on '{}'", file.string()));
+}
 
 void Notices::sayOnce(const std::string& message) {
   // A file of the wrong kind should not flood the log.
@@ -83,6 +98,8 @@ std::string QueueFile::peek(const fs::path& path) {
 
 std::string QueueFile::read(FileLock& lock) {
   const std::scoped_lock guard(mutex_);
+  // An earlier holder may be suspended in replace(), past its last look at the lock. Now its rename fails.
+  for (const fs::path& draft : filesMarked(path_, draftMark)) removePath(draft);
   text_ = peek(path_);
   additionsLeft_ = false;
   mergeLateLines(lock);
@@ -108,9 +125,13 @@ void QueueFile::replace(FileLock& lock, const std::string& text) {
   known.resize(reader.read(known));
   if (asText(known) != text_)
     throw QueueChanged(fmt::format("'{}' was changed without its lock", path_.string()));
-  if (!lock.held())
-    throw QueueChanged(fmt::format("another machine has broken our lock on '{}'", path_.string()));
-  replaceOpenFile(reader, text);
+  const auto requireHeld = [&] { requireUnbroken(lock, path_); };
+  try {
+    replaceOpenFile(reader, text, fmt::format("{}{:08x}", draftMark, std::random_device()()), requireHeld);
+  } catch (const FileError&) {
+    requireHeld();
+    throw;
+  }
   text_ = text;
   unnamed_.push_back({std::move(reader)});
 }
@@ -197,11 +218,7 @@ void QueueFile::mergeAdditions(FileLock& lock, const fs::path& path) {
     unnamed_.push_back({std::move(file)});
     syncFolder(taken.parent_path());
   };
-  const fs::path target = followLinks(path);
-  for (const fs::path& each : listFolder(target.parent_path())) {
-    if (each.filename().string().starts_with(target.filename().string() + std::string(takenMark)))
-      merge(each, true);
-  }
+  for (const fs::path& each : filesMarked(path, takenMark)) merge(each, true);
   if (!isPresent(path)) return;
   if (const std::optional<fs::path> taken = takeAdditions(path)) merge(*taken, false);
 }

@@ -18,6 +18,9 @@ struct QueueChanged : RunError {
   using RunError::RunError;
 };
 
+// Throws QueueChanged if another machine has taken `lock`, which is that of `file`, for dead.
+void requireUnbroken(FileLock& lock, const std::filesystem::path& file);
+
 // Errors that every look at the queue would meet again. For use from any thread.
 class Notices {
  public:

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/version.h"
+#include "work/queue_file.h"
 
 namespace gpuowl {
 
@@ -52,10 +53,17 @@ std::string endLine(const Result& result) {
   return fmt::format("{}, {} v{}", result.verdict, programName, programVersion());
 }
 
-void appendResult(const fs::path& file, const std::string& line) {
+void appendResult(const fs::path& file, const std::string& line, FileLock& lock) {
   // An editor or a power cut may have left the last line open.
   const std::string before = readResults(file);
-  appendToFile(file, (before.empty() || before.ends_with('\n') ? "" : "\n") + line + '\n');
+  appendToFile(file, (before.empty() || before.ends_with('\n') ? "" : "\n") + line + '\n',
+               [&] { requireUnbroken(lock, file); });
+  requireUnbroken(lock, file);
+}
+
+void fenceResults(const fs::path& file) {
+  if (std::error_code ignored; fs::is_regular_file(file, ignored))
+    replaceFile(file, {asBytes(readResults(file))});
 }
 
 std::vector<Json> RecordedResults::linesWith(std::string_view part) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "work/file_lock.h"
 #include "work/work_kind.h"
 
 namespace gpuowl {
@@ -28,8 +29,11 @@ std::string resultLine(const Result& result, const std::string& id, const Report
 // "M( 44497 )P, 0x0000000000000000, offset = 0, n = 4K, gpuowl vVERSION", and its like for other work.
 std::string endLine(const Result& result);
 
-// The caller holds the file's lock.
-void appendResult(const std::filesystem::path& file, const std::string& line);
+// `lock` is the file's. Throws QueueChanged if it was broken meanwhile: the line may then be there or not.
+void appendResult(const std::filesystem::path& file, const std::string& line, FileLock& lock);
+// After breaking the file's lock. Its last holder may be suspended in appendResult(), and must not reach the
+// file when it wakes.
+void fenceResults(const std::filesystem::path& file);
 
 // What a results file held when it was first asked, with what AutoPrimeNet has sent from it. Throws
 // FileError.

@@ -40,7 +40,11 @@ WorkQueue::WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kind
       kinds_(kinds),
       stop_(std::move(stop)),
       notices_(log),
-      file_(settings_.queueFile(), settings_.locks, notices_, std::move(log), stop_) {}
+      file_(settings_.queueFile(), settings_.locks, notices_, std::move(log), stop_) {
+  settings_.locks.afterTakeover = [results = settings_.resultsFile()](const fs::path& file) {
+    if (file == results) fenceResults(file);
+  };
+}
 
 void WorkQueue::requireUsableResults() const {
   const fs::path results = settings_.resultsFile();

@@ -110,9 +110,9 @@ class WorkQueue {
   void sayWaiting(const std::filesystem::path& lock);
 
   // In work_record.cpp.
-  std::vector<JobPointer> record(ClaimedTask& task, const Result& result, FileLock& lock);
-  const WorkLine* appendOnce(ClaimedTask& task, const Result& result,
-                             const std::vector<WorkLine>& lines) const;
+  std::vector<JobPointer> record(ClaimedTask& task, const Result& result, const FileLock::Set& locks);
+  const WorkLine* appendOnce(ClaimedTask& task, const Result& result, const std::vector<WorkLine>& lines,
+                             FileLock& lock) const;
   void abandon(const Job& job, ClaimedTask& finder) const;
 
   QueueSettings settings_;

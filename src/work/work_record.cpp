@@ -28,7 +28,7 @@ void WorkQueue::finish(ClaimedTask& task, const Result& result, const std::funct
                                                  return true;
                                                });
     try {
-      queued = record(task, result, *locks.front());
+      queued = record(task, result, locks);
       again = false;
     } catch (const QueueChanged& error) {
       task.log.write(fmt::format("{}: reading it again", error.what()));
@@ -42,8 +42,10 @@ void WorkQueue::finish(ClaimedTask& task, const Result& result, const std::funct
   }
 }
 
-// Returns the jobs that stay in the queue.
-std::vector<JobPointer> WorkQueue::record(ClaimedTask& task, const Result& result, FileLock& lock) {
+// `locks` are those of the queue and of the results. Returns the jobs that stay in the queue.
+std::vector<JobPointer> WorkQueue::record(ClaimedTask& task, const Result& result,
+                                          const FileLock::Set& locks) {
+  FileLock& lock = *locks.front();
   std::string text;
   try {
     text = file_.read(lock);
@@ -51,14 +53,14 @@ std::vector<JobPointer> WorkQueue::record(ClaimedTask& task, const Result& resul
     throw;
   } catch (const std::runtime_error&) {
     // The answer does not wait for a queue that cannot be read.
-    appendOnce(task, result, {});
+    appendOnce(task, result, {}, *locks.back());
     throw;
   }
   const std::vector<WorkLine> lines = parseWorktodo(text, kinds_);
   const Job& job = *task.assignment.job;
 
   LineEdits edits;
-  if (const WorkLine* const own = appendOnce(task, result, lines)) {
+  if (const WorkLine* const own = appendOnce(task, result, lines, *locks.back())) {
     edits[own] = names(*own, job) ? "" : own->assignment->wish->lineWhenDone;
   }
   std::vector<JobPointer> queued;
@@ -91,7 +93,7 @@ std::vector<JobPointer> WorkQueue::record(ClaimedTask& task, const Result& resul
 // Returns the line that the result answers, if there is one. AutoPrimeNet may have rewritten that line, or
 // given it an ID, while the task ran.
 const WorkLine* WorkQueue::appendOnce(ClaimedTask& task, const Result& result,
-                                      const std::vector<WorkLine>& lines) const {
+                                      const std::vector<WorkLine>& lines, FileLock& lock) const {
   const Job& job = *task.assignment.job;
   RecordedResults results(settings_.resultsFile());
   std::string id = result.unsafe ? "" : task.assignment.id;
@@ -130,7 +132,7 @@ const WorkLine* WorkQueue::appendOnce(ClaimedTask& task, const Result& result,
   if (!task.claim->held()) throw ClaimLost();
   task.mayBeRecorded = true;
   if (!result.findings.empty())
-    appendResult(settings_.resultsFile(), resultLine(result, id, settings_.reporter));
+    appendResult(settings_.resultsFile(), resultLine(result, id, settings_.reporter), lock);
   task.appended = true;
   return own;
 }
