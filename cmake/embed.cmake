@@ -1,4 +1,4 @@
-# embed_files(OUTPUT paths...) generates the definition of embeddedFile() (src/base/embedded.h).
+# embed_files(OUTPUT paths...) generates the definition of embeddedFiles() (src/base/embedded.h).
 # The build runs this same file as a script whenever one of the embedded files changes.
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
@@ -6,14 +6,12 @@ if(CMAKE_SCRIPT_MODE_FILE)
     file(READ ${path} content)
     string(APPEND entries "      {\"${path}\", R\"embedded(${content})embedded\"},\n")
   endforeach()
-  file(WRITE ${output} "#include <map>
+  file(WRITE ${output} "#include \"base/embedded.h\"
 
-#include \"base/embedded.h\"
-
-std::string_view gpuowl::embeddedFile(std::string_view path) {
+const std::map<std::string_view, std::string_view>& gpuowl::embeddedFiles() {
   static const std::map<std::string_view, std::string_view> files{
 ${entries}  };
-  return files.at(path);
+  return files;
 }
 ")
   return()

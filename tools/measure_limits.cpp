@@ -1,6 +1,6 @@
-// Measures the largest exponent of each FFT length, for the formula in src/engine/lengths.cpp.
+// Measures the largest exponent of each length, for a number type's mostBitsPerWord().
 //
-//     measure_limits [SECONDS [LENGTH...]]
+//     measure_limits [TYPE [SECONDS [LENGTH...]]]
 //
 // The round-off errors of a run are near to normally distributed, so the mean of the largest error of a
 // stretch of iterations gives their spread, and that the largest error of a whole test. Each further bit
@@ -13,7 +13,7 @@
 
 #include "engine/lengths.h"
 #include "engine/opencl_backend.h"
-#include "measure/timing.h"
+#include "engine/timing.h"
 
 namespace gpuowl {
 
@@ -31,9 +31,10 @@ double expectedLargest(double samples) {
              (2 * root);
 }
 
-void measureLength(Backend& backend, u32 length, double seconds) {
-  const u32 exponent = primeAtMost(largestExponent(length));
-  const std::unique_ptr<Engine> engine = backend.create(exponent, {length, false});
+void measureLength(Backend& backend, Transform transform, double seconds) {
+  const u32 length = transform.length;
+  const u32 exponent = primeAtMost(std::min(largestExponent(transform), largestSupportedExponent()));
+  const std::unique_ptr<Engine> engine = backend.create(exponent, {length, false, transform.type});
   engine->write(0, Residue::random(exponent, length));
   const double microseconds = timeIterations(*engine, 0.01).microseconds;
   const u32 iterations = 1 + static_cast<u32>(seconds * 1e6 / microseconds / measuredStretches);
@@ -60,13 +61,14 @@ void measureLength(Backend& backend, u32 length, double seconds) {
 
 int main(int argumentCount, char** arguments) try {
   using namespace gpuowl;
+  const NumberType type = argumentCount > 1 ? numberTypeNamed(arguments[1]).value() : NumberType::fp64;
   std::vector<u32> lengths;
-  for (int index = 2; index < argumentCount; ++index) lengths.push_back(parseLength(arguments[index]));
-  if (lengths.empty()) lengths.assign(fftLengths().begin(), fftLengths().end());
+  for (int index = 3; index < argumentCount; ++index) lengths.push_back(parseLength(arguments[index]));
+  if (lengths.empty()) lengths.assign(lengthsOf(type).begin(), lengthsOf(type).end());
   OpenClBackend backend(defaultDevice(), {}, Log::toScreen());
   fmt::print("length,exponent,iterations,mean largest error,expected in a whole test,limit in bits a word\n");
   for (const u32 length : lengths)
-    measureLength(backend, length, argumentCount > 1 ? std::stod(arguments[1]) : 1);
+    measureLength(backend, {type, length}, argumentCount > 2 ? std::stod(arguments[2]) : 1);
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

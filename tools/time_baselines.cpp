@@ -11,8 +11,8 @@
 
 #include "engine/gmp_engine.h"
 #include "engine/lengths.h"
+#include "engine/timing.h"
 #include "engine/words.h"
-#include "measure/timing.h"
 #include "opencl/program.h"
 #include "opencl/queue.h"
 #include "work/text.h"
@@ -104,10 +104,13 @@ class ClfftSquaring {
   ~ClfftSquaring() { clfftDestroyPlan(&plan_); }
 
   void write(const Residue& value) {
-    std::vector<i32> words(length());
-    toWords(value, words);
+    std::vector<u64> words(length());
+    toWords<u64>(value, words);
     std::vector<double> weighted(length());
-    for (u32 word = 0; word < length(); ++word) weighted[word] = words[word] * std::abs(weights_[word]);
+    for (u32 word = 0; word < length(); ++word) {
+      const i64 plain = static_cast<i64>(words[word]) / storedWordFactor;
+      weighted[word] = static_cast<double>(plain) * std::abs(weights_[word]);
+    }
     data_ = cl::Buffer(context_, weighted.begin(), weighted.end(), false);
     deviceWeights_ = cl::Buffer(context_, weights_.begin(), weights_.end(), true);
     carries_ = cl::Buffer(context_, CL_MEM_READ_WRITE, length() / 4 * sizeof(i64));
@@ -135,11 +138,12 @@ class ClfftSquaring {
   Residue read() {
     std::vector<double> weighted(length());
     queue_.read(data_, weighted.data(), length() * sizeof(double));
-    std::vector<i32> words(length());
+    std::vector<u64> words(length());
     for (u32 word = 0; word < length(); ++word) {
-      words[word] = static_cast<i32>(std::llround(weighted[word] / std::abs(weights_[word])));
+      words[word] =
+          static_cast<u64>(std::llround(weighted[word] / std::abs(weights_[word]))) * storedWordFactor;
     }
-    return fromWords(exponent_, words);
+    return fromWords<u64>(exponent_, words).value_or(Residue(exponent_, 0));
   }
 
   u32 length() const { return weights_.size(); }
@@ -182,8 +186,11 @@ void timeGmp(const std::vector<u32>& exponents) {
 
 // clFFT is less accurate than our transform and fastest at powers of two, so it gets a choice of lengths.
 std::set<u32> lengthsToTry(u32 exponent) {
-  const u32 shortest = shortestLengthFor(exponent);
-  return {shortest, shortestLengthFor(std::min(largestExponent(shortest) + 1, largestSupportedExponent())),
+  const u32 shortest = shortestLengthFor(exponent, NumberType::fp64);
+  return {shortest,
+          shortestLengthFor(
+              std::min(largestExponent({NumberType::fp64, shortest}) + 1, largestSupportedExponent()),
+              NumberType::fp64),
           std::bit_ceil(shortest)};
 }
 

@@ -41,7 +41,7 @@ class Run {
       log_.write(fmt::format("this work takes only the first {} of the {} devices", usable, chosen.size()));
       chosen.resize(usable);
     }
-    const BackendOptions backend{options.job.compilerOptions, options.job.timeKernels};
+    const BackendOptions backend{options.job.compilerOptions, options.job.timeKernels, options.sourceFolder};
     const bool named = !isSingle && (chosen.size() > 1 || options.job.workersPerDevice > 1);
     for (const Device& device : chosen) {
       stations_.emplace_back(device, cpuNotice(device, devices), backend, options.job.engine.legacy,
@@ -85,7 +85,8 @@ class Run {
     const auto stopRequested = [&] { return stop_.stop_requested(); };
     bool passed = true;
     if (options_.action == Action::selfTest) {
-      passed = station.selfTest(options_.quick, stopRequested) == SelfTestVerdict::passed;
+      passed = station.selfTest(options_.quick, options_.job.engine.type, stopRequested) ==
+               SelfTestVerdict::passed;
     } else if (options_.action == Action::verify) {
       const Workbench workbench{.backend = [&](EngineChoice, u32) -> Backend& { return station.backend(); },
                                 .stopRequested = stopRequested};
@@ -101,10 +102,9 @@ class Run {
     return passed ? Ending::clean : Ending::failed;
   }
 
-  // Without exponents it covers trial factoring too, which is all that a device without FP64 can do.
+  // Without exponents it covers trial factoring too.
   void benchmark(Station& station, const MeasureSettings& settings) const {
-    if (!settings.exponents.empty() || station.device().hasDouble)
-      bench(station.backend(), settings, options_.csvFile, station.log());
+    bench(station.backend(), settings, options_.csvFile, station.log());
     if (!settings.exponents.empty()) return;
     constexpr u32 exponent = 147'000'053;
     for (const u32 bits : {74, 77}) {

@@ -33,6 +33,9 @@ const Device& findDevice(By by, const std::string& name, std::span<const Device>
                             : by == By::pci ? device.pci
                                             : std::to_string(device.index);
     if (!own.empty() && canonicalName(by, own) == canonicalName(by, name)) return device;
+    // Its driver does not tell the domain.
+    if (by == By::pci && std::ranges::count(own, ':') == 1 && upperCase(name).ends_with(upperCase(":" + own)))
+      return device;
   }
   throw InputError(fmt::format("there is no device {}{}: gpuowl -h lists the {} found",
                                by == By::uid   ? "with the UID "

@@ -199,6 +199,8 @@ constexpr Flag flagTable[] = {
    [](Options& options, Value) { options.job.engine.legacy = true; }},
   {device, "cl", "OPTIONS", "for the driver's compiler; -DLOW_LDS uses less on-chip memory, and\n"
                             "-DNO_ERR stops measuring round-off, which is unsafe", setCompilerOptions},
+  {device, "dump", "FOLDER", "write the kernels' source there, as it is compiled",
+   [](Options& options, Value value) { options.sourceFolder = value.path(); }},
   {device, "time", "[kernels]", "log the time that each step on the GPU takes", setKernelTiming},
 
   {files, "dir", "FOLDER", "the work folder (default: the current one)",
@@ -224,7 +226,7 @@ constexpr Flag flagTable[] = {
 
   // PRPLL's and gpuowl 7's, which users have in config.txt.
   foreignFlag("use", "X"), foreignFlag("block", "X"), foreignFlag("carry", "X"), foreignFlag("maxAlloc", "X"),
-  foreignFlag("unsafeMath", ""), foreignFlag("dump", "X"), foreignFlag("keep", "X"), foreignFlag("smallest", ""),
+  foreignFlag("unsafeMath", ""), foreignFlag("keep", "X"), foreignFlag("smallest", ""),
   foreignFlag("cache", ""), foreignFlag("od", "X"), foreignFlag("roe", ""), foreignFlag("verbose", "[X]"),
   foreignFlag("v", "[X]"), foreignFlag("tmpDir", "X"), foreignFlag("autoverify", "X"), foreignFlag("yield", ""),
   foreignFlag("nospin", ""), foreignFlag("binary", "X"), foreignFlag("B1", "X"), foreignFlag("B2", "X"),

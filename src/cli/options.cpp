@@ -252,7 +252,7 @@ void requireFitting(const Options& options) {
   if (!options.csvFile.empty() && options.action != Action::bench)
     throw InputError("-csv goes only with -bench");
   if (isSingle) options.work->requireRunnable(test);
-  for (const u32 exponent : options.exponents) requireUsable(exponent, test.engine.length);
+  for (const u32 exponent : options.exponents) requireUsable(exponent, test.engine.length, test.engine.type);
   if (isSingle || options.action == Action::queue) requireOwnResultsFile(options);
 }
 

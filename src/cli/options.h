@@ -15,12 +15,13 @@ enum class Action { queue, single, verify, selfTest, bench, tune, status, help, 
 
 struct Options {
   Action action = Action::queue;
-  JobPointer work{};                  // single
-  std::filesystem::path proofFile{};  // verify
-  bool quick = false;                 // selfTest
-  std::vector<u32> exponents{};       // bench and tune; none for their own choice
-  std::filesystem::path csvFile{};    // bench
-  bool json = false;                  // status
+  JobPointer work{};                     // single
+  std::filesystem::path proofFile{};     // verify
+  bool quick = false;                    // selfTest
+  std::vector<u32> exponents{};          // bench and tune; none for their own choice
+  std::filesystem::path csvFile{};       // bench
+  std::filesystem::path sourceFolder{};  // for -dump
+  bool json = false;                     // status
 
   std::filesystem::path folder = ".";
   std::filesystem::path pool{};

@@ -1,6 +1,8 @@
-// The host's twins of the structures that the kernels take; the files in cl/ describe them.
+// The host's twins of the structures that the kernels take; the files in cl/shape and cl/device describe
+// them.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "base/integers.h"
@@ -9,20 +11,18 @@ namespace gpuowl {
 
 struct KernelModulus {
   u64 phaseStep;
-  double smallSplit, largeSplit;
+  std::array<u64, 2> forSplitting;
   u64 exponent;
 
-  KernelModulus(u32 mersenneExponent, u32 length)
+  KernelModulus(u32 mersenneExponent, u32 length, std::array<u64, 2> ofNumberType)
       : phaseStep(fraction(mersenneExponent % length, length)),
-        smallSplit(splitter(mersenneExponent / length)),
-        largeSplit(splitter(mersenneExponent / length + 1)),
+        forSplitting(ofNumberType),
         exponent(mersenneExponent) {}
 
  private:
   static u64 fraction(u64 numerator, u64 denominator) {
     return ((numerator << 32) / denominator << 32) + ((numerator << 32) % denominator << 32) / denominator;
   }
-  static double splitter(u32 wordSize) { return 0x1.8p52 * ((1U << wordSize) - 1); }
 };
 
 struct KernelShift {
@@ -38,13 +38,14 @@ struct KernelSteps {
   u32 fromWords, absorbs, toWords;
   u32 tag, awaitedTag;
   KernelShift shift;
-  u32 padding = 0;  // to a uint8
+  u32 tripling = 0;
 };
 
 struct KernelStatus {
   u32 largestError = 0;
   u32 stalled = 0;
-  u32 firstSpare = 0, secondSpare = 0;  // pad it to 16 bytes; the kernels do not touch them
+  u32 damaged = 0;
+  u32 tableSum = 0;
 };
 
 constexpr u32 carryTagCount = 1023;

@@ -2,21 +2,26 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "engine/plan.h"
-#include "engine/tables.h"
+#include "engine/number_system.h"
+#include "engine/plan/reliance.h"
+#include "opencl/program_source.h"
 
 namespace gpuowl {
 
-struct KernelTarget {
-  u32 computeUnits = 1;
-  u32 ptx = 0;  // NVIDIA's compute capability if its assembly and compiler options may be used, else 0
-  std::string compilerOptions;
+// Some kernels of one pass, which are compiled together.
+struct KernelGroup {
+  Groups groups;  // sets the limit on registers
+  std::vector<std::string> names;
+  bool mayTriple = false;
 };
 
-// A kernel is compiled only if a further line defines WITH_ and its name.
-std::string kernelPreamble(const Plan& plan, const Tables& tables, u32 exponent, const KernelTarget& target);
-std::vector<std::string> kernelFiles();
+// All that a plan's squarings need.
+std::vector<KernelGroup> squaringKernels(const Plan& plan, const KernelTarget& target);
+// The kernel that does a column pass from words or from the data, and to words or to the data.
+std::string columnKernel(const Plan& plan, const KernelTarget& target, bool fromWords, bool toWords);
+
+ProgramSource kernelSource(const Plan& plan, const Recipe& recipe, const KernelTarget& target,
+                           const KernelGroup& kernels);
 
 }  // namespace gpuowl

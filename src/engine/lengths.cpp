@@ -3,14 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <charconv>
-#include <cmath>
-#include <vector>
 
 #include "base/errors.h"
 #include "base/residue.h"
+#include "engine/number_system.h"
 
 namespace gpuowl {
 
@@ -18,50 +15,51 @@ namespace {
 
 constexpr u32 kilo = 1024;
 constexpr u32 mega = kilo * kilo;
-constexpr u32 shortestLength = 512;
-constexpr u32 longestLength = 64 * mega;
 
-constexpr u32 leastBitsPerWord = 6;
 // With this many more bits a word than the limit, the error of a whole test reaches 0.5.
 constexpr double hopelessExtraBits = 0.3;
 
-// Fitted to what tools/measure_limits prints on an H100: at the limit, the largest error of a
-// whole test is expected near 0.33. The odd butterflies add to it, since each reuses one rounded constant.
-double largestBitsPerWord(u32 length) {
-  constexpr std::array lossByOddPart{0.0, 0.11, 0.04, 0.08, 0.17, 0.02, 0.02, 0.05};  // 1, 3, 5 ... 15
-  // The shortest lengths would gain nothing from more, and a short test says little of the errors' tail.
-  constexpr double mostBits = 21.5;
-  const u32 oddPart = length >> std::countr_zero(length);
-  return std::min(18.56 - 0.288 * (std::log2(length) - 22) - lossByOddPart.at(oddPart / 2), mostBits);
-}
-
 }  // namespace
 
-std::span<const u32> fftLengths() {
-  static const std::vector<u32> lengths = [] {
-    std::vector<u32> result;
-    for (u32 length = shortestLength; length <= longestLength;) {
-      result.push_back(length);
-      // Short lengths are bound by latency, so finer steps would gain nothing there.
-      const u32 stepsPerOctave = length >= mega ? 8 : length >= 128 * kilo ? 4 : length >= 16 * kilo ? 2 : 1;
-      length += std::bit_floor(length) / stepsPerOctave;
-    }
-    return result;
-  }();
-  return lengths;
+std::span<const u32> lengthsOf(NumberType type) { return numberSystem(type).lengths(); }
+
+u32 largestExponent(Transform transform) {
+  return static_cast<u32>(transform.length * numberSystem(transform.type).mostBitsPerWord(transform.length));
 }
 
-u32 largestExponent(u32 length) { return static_cast<u32>(length * largestBitsPerWord(length)); }
-
-u32 smallestExponent(u32 length) { return length * leastBitsPerWord; }
-
-u32 shortestLengthFor(u32 exponent) {
-  return *std::ranges::lower_bound(fftLengths(), exponent, {}, largestExponent);
+u32 smallestExponent(Transform transform) {
+  return transform.length * numberSystem(transform.type).leastBitsPerWord();
 }
 
-u32 largestSupportedExponent() { return largestExponent(longestLength); }
+u32 shortestLengthFor(u32 exponent, NumberType type) {
+  return *std::ranges::lower_bound(lengthsOf(type), exponent, {}, [&](u32 length) {
+    return largestExponent({type, length});
+  });
+}
 
-void requireUsable(u32 exponent, u32 length) {
+u32 largestSupportedExponent() {
+  return largestExponent({NumberType::fp64, lengthsOf(NumberType::fp64).back()});
+}
+
+std::optional<std::string> whyUnfit(u32 exponent, Transform transform) {
+  if (!std::ranges::binary_search(lengthsOf(transform.type), transform.length)) {
+    return fmt::format("there is no FFT of length {} for -transform {}", formatLength(transform.length),
+                       nameOf(transform.type));
+  }
+  if (exponent > largestExponent(transform) + hopelessExtraBits * transform.length) {
+    return fmt::format("FFT {} is too small for exponent {}: with -transform {} it holds exponents up to {}",
+                       formatLength(transform.length), exponent, nameOf(transform.type),
+                       largestExponent(transform));
+  }
+  if (exponent < smallestExponent(transform)) {
+    return fmt::format(
+        "FFT {} is too large for exponent {}: with -transform {} it needs an exponent of at least {}",
+        formatLength(transform.length), exponent, nameOf(transform.type), smallestExponent(transform));
+  }
+  return std::nullopt;
+}
+
+void requireUsable(u32 exponent, u32 length, std::optional<NumberType> type) {
   if (exponent > largestSupportedExponent()) {
     throw InputError(
         fmt::format("exponent {} is past the limit of {}", exponent, largestSupportedExponent()));
@@ -70,18 +68,15 @@ void requireUsable(u32 exponent, u32 length) {
   if (!isPrime(exponent)) {
     throw InputError(fmt::format("exponent {0} is not prime, so 2^{0}-1 is composite", exponent));
   }
-  if (length == 0) return;
-  if (!std::ranges::binary_search(fftLengths(), length)) {
-    throw InputError(fmt::format("there is no FFT of length {}", formatLength(length)));
-  }
-  if (exponent > largestExponent(length) + hopelessExtraBits * length) {
-    throw InputError(fmt::format("FFT {} is too small for exponent {}: it holds exponents up to {}",
-                                 formatLength(length), exponent, largestExponent(length)));
-  }
-  if (exponent < smallestExponent(length)) {
-    throw InputError(fmt::format("FFT {} is too large for exponent {}: it needs an exponent of at least {}",
-                                 formatLength(length), exponent, smallestExponent(length)));
-  }
+  const auto holds = [&](NumberType each) {
+    return each == type.value_or(each) && !whyUnfit(exponent, {each, length});
+  };
+  if (length == 0 || std::ranges::any_of(numberTypes, holds)) return;
+  throw InputError(whyUnfit(exponent, {type.value_or(NumberType::fp64), length}).value_or(""));
+}
+
+std::string formatTransform(Transform transform) {
+  return fmt::format("{} {}", formatLength(transform.length), nameOf(transform.type));
 }
 
 std::string formatLength(u32 length) {
@@ -103,7 +98,8 @@ u32 parseLength(std::string_view text) {
   if (error != std::errc() || !(words > 0)) {
     throw InputError(fmt::format("'{}' is not an FFT length: write it like 4M, 4.5M or 896K", text));
   }
-  const std::span<const u32> lengths = fftLengths();
+  // Doubles have all the lengths of the other types.
+  const std::span<const u32> lengths = lengthsOf(NumberType::fp64);
   const auto above = std::lower_bound(lengths.begin(), lengths.end() - 1, words);
   if (*above != words) {
     throw InputError(fmt::format("there is no FFT of length {}: the nearest {} is {}", text,

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "base/errors.h"
+
 namespace gpuowl {
 
 std::future<Probe> startProbe(Engine& engine, bool multiplying) {
@@ -35,6 +37,12 @@ std::future<Probe> startProbe(Engine& engine, bool multiplying) {
         probe.reading.value * Residue(exponent, denominator) == Residue(exponent, numerator).shifted(shift);
     return probe;
   });
+}
+
+void requirePassedProbe(Engine& engine) {
+  const Probe probe = startProbe(engine, false).get();
+  if (probe.reading.stalled) throw RunError("a wait between groups ran out");
+  if (!probe.exact || probe.reading.damaged) throw RunError("a wrong residue in a test of the kernels");
 }
 
 }  // namespace gpuowl

@@ -18,9 +18,7 @@ struct Probe {
 // Overwrites register 0, and if multiplying register 1.
 std::future<Probe> startProbe(Engine& engine, bool multiplying);
 
-inline bool passesProbe(Engine& engine) {
-  const Probe probe = startProbe(engine, false).get();
-  return probe.exact && !probe.reading.stalled;
-}
+// Throws RunError, unless the result of the first kind is exact and no wait runs out.
+void requirePassedProbe(Engine& engine);
 
 }  // namespace gpuowl

@@ -12,13 +12,17 @@ namespace gpuowl {
 
 enum class NumberType {
   fp64,     // a complex FFT in doubles
-  integer,  // an exact transform modulo several primes, in 32-bit integers
+  integer,  // a factor tree modulo two primes in 32-bit integers, with FP32 for the top bits
+  hybrid,   // the same modulo one prime, with FP64 for the top bits
 };
 
-constexpr std::array numberTypes{NumberType::fp64, NumberType::integer};
+constexpr std::array numberTypes{NumberType::fp64, NumberType::integer, NumberType::hybrid};
 
 // As -transform takes it, and as files store it.
-constexpr std::string_view nameOf(NumberType type) { return type == NumberType::fp64 ? "fp64" : "integer"; }
+constexpr std::string_view nameOf(NumberType type) {
+  constexpr std::array<std::string_view, numberTypes.size()> names{"fp64", "integer", "hybrid"};
+  return names.at(static_cast<size_t>(type));
+}
 
 constexpr std::optional<NumberType> numberTypeNamed(std::string_view name) {
   for (const NumberType type : numberTypes) {
@@ -26,6 +30,8 @@ constexpr std::optional<NumberType> numberTypeNamed(std::string_view name) {
   }
   return std::nullopt;
 }
+
+constexpr bool needsDoubles(NumberType type) { return type != NumberType::integer; }
 
 struct Transform {
   NumberType type = NumberType::fp64;

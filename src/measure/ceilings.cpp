@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "measure/timing.h"
+#include "engine/timing.h"
 #include "opencl/program.h"
 
 namespace gpuowl {
@@ -19,7 +19,7 @@ double secondsPerLaunch(const Device& device, const char* name, u64 groups, u64 
                         Arguments... arguments) {
   return withOpenCl([&] {
     const ProgramSource source{fmt::format("#define PTX 0\n#define THREADS {}\n", ceilingThreads),
-                               {"cl/vendor.cl", "cl/ceilings.cl"},
+                               {"cl/device/vendor.cl", "cl/ceilings.cl"},
                                ""};
     cl::Kernel kernel(buildProgram(device, source).handle, name);
     const cl::Context context = contextFor(device);
@@ -36,13 +36,19 @@ double secondsPerLaunch(const Device& device, const char* name, u64 groups, u64 
   });
 }
 
-}  // namespace
-
-double measureOperationRate(const Device& device) {
+template <typename Number>
+double multiplyAddRate(const Device& device, const char* name, Number factor) {
   constexpr u32 rounds = 4096;
   const u64 groups = u64{device.computeUnits} * 32;
   return static_cast<double>(groups * ceilingThreads * chains * rounds) /
-         secondsPerLaunch(device, "multiplyAdds", groups, sizeof(double), 0.5, rounds);
+         secondsPerLaunch(device, name, groups, sizeof(double), factor, rounds);
+}
+
+}  // namespace
+
+OperationRates measureOperationRates(const Device& device) {
+  return {device.hasDouble ? multiplyAddRate(device, "multiplyAddDoubles", -0.5) : 0,
+          multiplyAddRate(device, "multiplyAddIntegers", u32{0x9e3779b9})};
 }
 
 double measurePassTime(const Device& device, u64 bytes) {

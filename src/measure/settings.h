@@ -25,7 +25,7 @@ inline std::vector<u32> exponentsToMeasure(const OpenClBackend& backend, const M
       throw InputError("exponent " + std::to_string(exponent) + " runs on GMP: the device starts at " +
                        std::to_string(smallestFftExponent));
     }
-    backend.plan(exponent, settings.choice);
+    backend.plans(exponent, settings.choice);
   }
   return exponents;
 }

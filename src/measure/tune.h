@@ -1,4 +1,4 @@
-// -tune: the fastest plan for an exponent's length on this device.
+// -tune: the fastest plan of each number type for an exponent on this device.
 #pragma once
 
 #include "measure/settings.h"

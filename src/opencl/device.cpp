@@ -44,15 +44,15 @@ Device describeDevice(const cl::Device& handle, u32 index) {
   if (offers("cl_khr_device_uuid")) {
     device.uid = fmt::format("{:02x}", fmt::join(handle.getInfo<CL_DEVICE_UUID_KHR>(), ""));
   }
-  constexpr const char* pciFormat = "{:04x}:{:02x}:{:02x}.{:x}";
   if (offers("cl_khr_pci_bus_info")) {
     const auto address = handle.getInfo<CL_DEVICE_PCI_BUS_INFO_KHR>();
-    device.pci =
-        fmt::format(pciFormat, address.pci_domain, address.pci_bus, address.pci_device, address.pci_function);
+    device.pci = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", address.pci_domain, address.pci_bus,
+                             address.pci_device, address.pci_function);
   } else if (offers("cl_amd_device_attribute_query") && device.isGpu) {
     cl_device_topology_amd topology{};
     handle.getInfo(CL_DEVICE_TOPOLOGY_AMD, &topology);
-    device.pci = fmt::format(pciFormat, 0, static_cast<u8>(topology.pcie.bus),
+    // This extension does not tell the domain.
+    device.pci = fmt::format("{:02x}:{:02x}.{:x}", static_cast<u8>(topology.pcie.bus),
                              static_cast<u8>(topology.pcie.device), static_cast<u8>(topology.pcie.function));
   }
   return device;
@@ -89,8 +89,7 @@ Device defaultDevice(std::span<const Device> devices) {
   if (devices.empty()) throw RunError(fmt::format("no OpenCL device was found: {}", driverHint));
   // Vendors count compute units differently, so a card of its own goes before any integrated one.
   return *std::ranges::max_element(devices, {}, [](const Device& device) {
-    return std::tuple(device.isGpu, device.hasDouble, !device.isIntegrated,
-                      u64{device.computeUnits} * device.megahertz);
+    return std::tuple(device.isGpu, !device.isIntegrated, u64{device.computeUnits} * device.megahertz);
   });
 }
 

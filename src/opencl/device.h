@@ -20,7 +20,7 @@ struct Device {
   std::string vendor;
   std::string driver;  // its version
   std::string uid;     // the UUID in lower-case hexadecimal, or empty
-  std::string pci;     // such as "0000:03:00.0", or empty
+  std::string pci;     // such as "0000:03:00.0", or "03:00.0" if the domain is not known, or empty
   bool isGpu = false;
   bool isIntegrated = false;  // shares the host's memory
   bool isNvidia = false;

@@ -1,4 +1,4 @@
-// Kernel programs: put together from embedded files, compiled, and cached on disk.
+// Kernel programs: compiled, and cached on disk.
 #pragma once
 
 #include <string>
@@ -7,17 +7,9 @@
 #include "opencl/api.h"
 #include "opencl/device.h"
 #include "opencl/program_cache.h"
+#include "opencl/program_source.h"
 
 namespace gpuowl {
-
-struct ProgramSource {
-  std::string preamble;            // generated definitions
-  std::vector<std::string> files;  // embedded paths such as "cl/vendor.cl", in order
-  std::string options;             // for the compiler
-
-  // Joined with #line, so that the compiler's messages name the files.
-  std::string text() const;
-};
 
 // what() includes the log.
 struct BuildError : RunError {

@@ -1,8 +1,9 @@
 #include "opencl/queue.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
+
+#include "base/system.h"
 
 namespace gpuowl {
 namespace {
@@ -11,6 +12,7 @@ using Seconds = std::chrono::duration<double>;
 
 // Two batches run or wait while a third is filled, which makes 0.1 s.
 constexpr double batchSeconds = 0.033;
+constexpr double launchSeconds = 0.018;
 // Three batches must fit the driver's buffer, which on NVIDIA holds about a thousand launches.
 constexpr u32 mostBatchLaunches = 256;
 // The system's timer slack, 50 us on Linux, comes on top of each sleep.
@@ -29,7 +31,7 @@ void waitFor(const cl::Event& event, Seconds shortestSleep) {
   const auto start = std::chrono::steady_clock::now();
   while (!isComplete(event)) {
     const Seconds waited = std::chrono::steady_clock::now() - start;
-    std::this_thread::sleep_for(std::clamp(std::max(waited / 8, shortestSleep), leastSleep, mostSleep));
+    sleepFor(std::clamp(std::max(waited / 8, shortestSleep), leastSleep, mostSleep));
   }
 }
 
@@ -48,6 +50,10 @@ void Queue::launch(const cl::Kernel& kernel, u64 groups, u32 groupSize, u32 weig
   open_.weight += weight;
   if (timeKernels_) open_.timed.emplace_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>(), open_.done);
   if (closes) closeBatch();
+}
+
+u32 Queue::launchWeight() const {
+  return static_cast<u32>(std::clamp(batchWeight_ * launchSeconds / batchSeconds, 1.0, 1e9));
 }
 
 void Queue::closeBatch() {

@@ -32,6 +32,9 @@ class Queue {
   // `weight` is the launch's cost relative to the others, such as the number of iterations that it runs.
   void launch(const cl::Kernel& kernel, u64 groups, u32 groupSize, u32 weight = 1);
 
+  // The weight that a launch may have without holding up a desktop: 20 ms by what earlier launches took.
+  u32 launchWeight() const;
+
   // Flushes, and returns an event that completes with everything enqueued so far.
   cl::Event mark();
   void finish();

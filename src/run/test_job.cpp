@@ -19,7 +19,7 @@ std::string TestJob::name() const {
 }
 
 void TestJob::requireRunnable(const JobSettings& settings) const {
-  requireUsable(exponent(), settings.engine.length);
+  requireUsable(exponent(), settings.engine.length, settings.engine.type);
   requireTrueFactors(exponent(), identity_.factors);
   if (settings.shift && *settings.shift >= exponent()) {
     throw InputError(fmt::format("-shift {} must be below the exponent {}", *settings.shift, exponent()));

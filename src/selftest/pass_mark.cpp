@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/embedded.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/system.h"
@@ -11,7 +12,8 @@ namespace gpuowl {
 
 PassMark::PassMark(std::string_view deviceAndDriver) {
   // The host is part of the name, since the machines of a cluster share their home folders.
-  const std::string owner = fmt::format("{}\n{}\n{}", programVersion(), hostName(), deviceAndDriver);
+  std::string owner = fmt::format("{}\n{}\n{}", programVersion(), hostName(), deviceAndDriver);
+  for (const auto& file : embeddedFiles()) owner += file.second;
   if (const auto cache = userCacheFolder()) file_ = *cache / programName / "passed" / md5Of({asBytes(owner)});
 }
 

@@ -1,4 +1,5 @@
-// Remembers, in the user's cache folder, that a device and driver passed the self-test of this version.
+// Remembers, in the user's cache folder, that a device and driver passed the self-test of this version and
+// these kernels.
 #pragma once
 
 #include <filesystem>

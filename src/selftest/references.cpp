@@ -52,33 +52,34 @@ std::string fingerprint(const Residue& value) {
 }
 
 std::string formatReference(const Reference& reference) {
-  return fmt::format("{},{},{},{:d},{},{}", formatLength(reference.length), reference.exponent,
-                     reference.exercise.steps, reference.exercise.multiplies, reference.fingerprint,
-                     reference.method);
+  return fmt::format("{},{},{},{},{:d},{},{}", nameOf(reference.transform.type),
+                     formatLength(reference.transform.length), reference.exponent, reference.exercise.steps,
+                     reference.exercise.multiplies, reference.fingerprint, reference.method);
 }
 
-std::vector<Reference> referencesOf(u32 length) {
+std::vector<Reference> referencesOf(Transform transform) {
   std::istringstream file{std::string(embeddedFile("selftest-data/references.csv"))};
+  const std::string start = fmt::format("{},{},", nameOf(transform.type), formatLength(transform.length));
   std::vector<Reference> references;
   for (std::string line; std::getline(file, line);) {
     Scanner fields(line);
-    if (!fields.accept(formatLength(length) + ",")) continue;
+    if (!fields.accept(start)) continue;
     const auto exponent = fields.number<u32>();
     const Exercise exercise{fields.expect(",").number<u32>(), fields.expect(",").number<u32>() != 0};
     const size_t first = fields.expect(",").position();
     const size_t last = line.rfind(',');
     references.push_back(
-        {length, exponent, exercise, line.substr(first, last - first), line.substr(last + 1)});
+        {transform, exponent, exercise, line.substr(first, last - first), line.substr(last + 1)});
   }
   return references;
 }
 
-std::vector<ExponentRange> endsOf(u32 length) {
-  const std::span<const u32> lengths = fftLengths();
-  const auto position = std::ranges::lower_bound(lengths, length);
-  const u32 first =
-      position == lengths.begin() ? smallestExponent(length) : largestExponent(position[-1]) + 1;
-  const u32 last = largestExponent(length);
+std::vector<ExponentRange> endsOf(Transform transform) {
+  const std::span<const u32> lengths = lengthsOf(transform.type);
+  const auto position = std::ranges::lower_bound(lengths, transform.length);
+  const u32 first = position == lengths.begin() ? smallestExponent(transform)
+                                                : largestExponent({transform.type, position[-1]}) + 1;
+  const u32 last = std::min(largestExponent(transform), largestSupportedExponent());
   return {{first, static_cast<u32>(first * (1 + endWidth))}, {static_cast<u32>(last * (1 - endWidth)), last}};
 }
 

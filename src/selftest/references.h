@@ -25,18 +25,19 @@ std::string fingerprint(const Residue& value);
 
 // One row of selftest-data/references.csv.
 struct Reference {
-  u32 length = 0;
+  Transform transform;
   u32 exponent = 0;
   Exercise exercise;
   std::string fingerprint;
   std::string method;  // how it was computed
 };
 
-constexpr std::string_view referencesHeading = "length,exponent,steps,multiplies,res64,crc32,method";
+constexpr std::string_view referencesHeading =
+    "transform,length,exponent,steps,multiplies,res64,crc32,method";
 std::string formatReference(const Reference& reference);
 
 // In ascending order of exponent.
-std::vector<Reference> referencesOf(u32 length);
+std::vector<Reference> referencesOf(Transform transform);
 
 struct ExponentRange {
   u32 first = 0;
@@ -45,7 +46,7 @@ struct ExponentRange {
   bool contains(u32 exponent) const { return first <= exponent && exponent <= last; }
 };
 
-// The low and the high end of the exponents that `length` serves by default. Each needs one reference.
-std::vector<ExponentRange> endsOf(u32 length);
+// The low and the high end of the exponents that the transform serves by default. Each needs one reference.
+std::vector<ExponentRange> endsOf(Transform transform);
 
 }  // namespace gpuowl

@@ -6,26 +6,29 @@
 #include <array>
 #include <exception>
 
+#include "base/ahead.h"
 #include "base/errors.h"
 #include "engine/gmp_engine.h"
 #include "engine/lengths.h"
-#include "selftest/ahead.h"
+#include "engine/number_system.h"
 #include "selftest/references.h"
 
 namespace gpuowl {
 
 namespace {
 
-// The whole tests' length, one with an odd factor, and that of today's first-time tests. Each takes PoCL
-// about 10 s to compile.
-constexpr std::array<u32, 3> quickLengths{1 << 10, 5 << 15, 1 << 23};
+// The shortest whole tests' length, one with an odd factor, and that of today's first-time tests. Each takes
+// PoCL about 10 s to compile.
+std::vector<u32> quickLengths(NumberType type) {
+  return {shortestLengthFor(11213, type), 5 << 15, shortestLengthFor(149'447'533, type)};
+}
 
 // Each Mersenne prime's exponent is followed by the next prime, whose Mersenne number is composite.
 constexpr std::array<u32, 2> quickWholeTests{11213, 11239};
 constexpr std::array<u32, 8> allWholeTests{127, 131, 11213, 11239, 23209, 23227, 44497, 44501};
 
 // Device memory, rounded up: of an engine that multiplies two registers, and of one just created.
-constexpr u64 runningBytesPerWord = 32;
+u64 runningBytesPerWord(NumberType type) { return 16 + 4 * numberSystem(type).wordBytes(); }
 constexpr u64 waitingBytesPerWord = 16;
 
 Reading wholeLucasLehmer(Engine& engine) {
@@ -40,7 +43,7 @@ Reading wholeLucasLehmer(Engine& engine) {
 
 std::string tableLine(std::string_view length, std::string_view exponent, std::string_view steps,
                       std::string_view res64, std::string_view error, std::string_view result) {
-  return fmt::format("{:>6} {:>10} {:>6}  {:16}  {:5}  {}", length, exponent, steps, res64, error, result);
+  return fmt::format("{:>13} {:>10} {:>6}  {:16}  {:>9}  {}", length, exponent, steps, res64, error, result);
 }
 
 class SelfTest {
@@ -49,8 +52,14 @@ class SelfTest {
       : backend_(backend), settings_(settings), log_(log) {}
 
   SelfTestVerdict run() {
-    log_.write(tableLine("FFT", "exponent", "steps", "res64", "error", "result"));
-    checkLengths(settings_.quick ? quickLengths : fftLengths());
+    log_.write(tableLine("FFT", "exponent", "steps", "res64", "round-off", "result"));
+    std::vector<Transform> transforms;
+    for (const NumberType type : settings_.types) {
+      const std::vector<u32> quick = quickLengths(type);
+      for (const u32 length : settings_.quick ? std::span(quick) : lengthsOf(type))
+        transforms.push_back({type, length});
+    }
+    checkTransforms(transforms);
     for (const u32 exponent : settings_.quick ? std::span<const u32>(quickWholeTests) : allWholeTests) {
       attempt(fmt::format("whole test of {}", exponent), [&] { checkWholeTest(exponent); });
     }
@@ -62,28 +71,31 @@ class SelfTest {
 
  private:
   // Only one engine runs at a time. Those that follow are compiled meanwhile, as far as memory allows.
-  void checkLengths(std::span<const u32> lengths) {
-    const u64 bytesPerWord = settings_.deviceMemory / lengths.back();
-    const u64 mostAhead =
-        (std::max(bytesPerWord, runningBytesPerWord) - runningBytesPerWord) / waitingBytesPerWord;
+  void checkTransforms(const std::vector<Transform>& transforms) {
+    u64 mostAhead = transforms.size();
+    for (const auto [type, length] : transforms) {
+      const u64 running = runningBytesPerWord(type);
+      mostAhead = std::min(
+          mostAhead, (std::max(settings_.deviceMemory / length, running) - running) / waitingBytesPerWord);
+    }
     Ahead<std::unique_ptr<Engine>> firstEngines(
-        lengths.size(), [&](size_t index) { return engineFor(referencesOf(lengths[index]).at(0)); },
+        transforms.size(), [&](size_t index) { return engineFor(referencesOf(transforms[index]).at(0)); },
         mostAhead);
-    for (const u32 length : lengths) {
-      attempt("FFT " + formatLength(length), [&] {
+    for (const Transform transform : transforms) {
+      attempt("FFT " + formatTransform(transform), [&] {
         std::unique_ptr<Engine> engine;
         try {
           engine = firstEngines.next();
         } catch (const InputError& refusal) {
           ++skipped_;
-          log_.write(fmt::format("{:>6}  skipped: {}", formatLength(length), refusal.what()));
+          log_.write(fmt::format("{:>13}  skipped: {}", formatTransform(transform), refusal.what()));
           return;
         }
-        for (const Reference& reference : referencesOf(length)) {
+        for (const Reference& reference : referencesOf(transform)) {
           if (!engine) engine = engineFor(reference);
           const Reading reading = perform(*engine, reference.exercise);
           engine.reset();
-          report(length, reference.exercise.steps, reading,
+          report(transform, reference.exercise.steps, reading,
                  fingerprint(reading.value) == reference.fingerprint, "");
         }
       });
@@ -92,19 +104,23 @@ class SelfTest {
 
   // Throws InputError if the length does not fit the device.
   std::unique_ptr<Engine> engineFor(const Reference& reference) const {
-    const u64 bytes = reference.length * (runningBytesPerWord + waitingBytesPerWord);
+    const auto [type, length] = reference.transform;
+    const u64 bytes = length * (runningBytesPerWord(type) + waitingBytesPerWord);
     if (bytes > settings_.deviceMemory) {
       throw InputError(fmt::format("checking it needs {} MB of device memory", bytes >> 20));
     }
-    return backend_.create(reference.exponent, {reference.length, settings_.legacy});
+    return backend_.create(reference.exponent, {length, settings_.legacy, type});
   }
 
   void checkWholeTest(u32 exponent) {
-    const std::unique_ptr<Engine> engine = backend_.create(exponent, {0, settings_.legacy});
-    const Reading reading = wholeLucasLehmer(*engine);
     const Residue exact = wholeLucasLehmer(*makeGmpEngine(exponent)).value;
-    report(engine->length(), exponent - 2, reading, reading.value == exact,
-           exact.value() == 0 ? " (whole test: prime)" : " (whole test: composite)");
+    for (const NumberType type : settings_.types) {
+      const std::unique_ptr<Engine> engine = backend_.create(exponent, {0, settings_.legacy, type});
+      const Reading reading = wholeLucasLehmer(*engine);
+      report(engine->transform(), exponent - 2, reading, reading.value == exact,
+             exact.value() == 0 ? " (whole test: prime)" : " (whole test: composite)");
+      if (engine->length() == 0) return;
+    }
   }
 
   void attempt(const std::string& name, const std::function<void()>& check) {
@@ -117,13 +133,15 @@ class SelfTest {
     }
   }
 
-  void report(u32 length, u32 steps, const Reading& reading, bool matches, std::string_view note) {
+  void report(Transform transform, u32 steps, const Reading& reading, bool matches, std::string_view note) {
     const std::string_view failure = reading.stalled      ? "a wait between groups ran out"
-                                     : !reading.healthy() ? "round-off error too large"
+                                     : reading.damaged    ? "the device's memory changed"
+                                     : !reading.healthy() ? "too much round-off"
                                      : !matches           ? "wrong residue"
                                                           : "";
-    log_.write(tableLine(length == 0 ? "GMP" : formatLength(length), std::to_string(reading.value.exponent()),
-                         std::to_string(steps), fmt::format("{:016x}", reading.value.res64()),
+    log_.write(tableLine(transform.length == 0 ? "GMP" : formatTransform(transform),
+                         std::to_string(reading.value.exponent()), std::to_string(steps),
+                         fmt::format("{:016x}", reading.value.res64()),
                          fmt::format("{:.3f}", reading.roundOff), count(failure).append(note)));
   }
 

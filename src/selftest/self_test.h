@@ -21,6 +21,7 @@ struct ExtraCheck {
 struct SelfTestSettings {
   bool quick = false;  // a few short lengths, instead of all that fit the device
   bool legacy = false;
+  std::vector<NumberType> types{NumberType::fp64};
   u64 deviceMemory = std::numeric_limits<u64>::max();  // bytes
   std::vector<ExtraCheck> extraChecks{};
   std::function<bool()> stopRequested = [] { return false; };

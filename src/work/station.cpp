@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/errors.h"
@@ -40,7 +41,20 @@ Backend& Station::backendFor(u32 exponent, EngineChoice choice) {
   return runsOnGmp(exponent, choice.length) ? static_cast<Backend&>(exact_) : backend();
 }
 
-SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopRequested) {
+SelfTestVerdict Station::selfTest(bool quick, std::optional<NumberType> type,
+                                  const std::function<bool()>& stopRequested) {
+  return selfTestOf(typesFor(primeAtMost(2 * smallestFftExponent), {.legacy = legacy_, .type = type}), quick,
+                    stopRequested);
+}
+
+std::vector<NumberType> Station::typesFor(u32 exponent, EngineChoice choice) {
+  std::vector<NumberType> types;
+  for (const Plan& plan : backend().plans(exponent, choice)) types.push_back(plan.transform.type);
+  return types;
+}
+
+SelfTestVerdict Station::selfTestOf(const std::vector<NumberType>& types, bool quick,
+                                    const std::function<bool()>& stopRequested) {
   std::vector<ExtraCheck> checks;
   for (const WorkKind* const kind : kinds_) {
     const auto check = [=, this] { return kind->selfTest(device(), options_.compilerOptions, quick, log_); };
@@ -48,23 +62,33 @@ SelfTestVerdict Station::selfTest(bool quick, const std::function<bool()>& stopR
   }
   const SelfTestSettings settings{.quick = quick,
                                   .legacy = legacy_,
+                                  .types = types,
                                   .deviceMemory = device_.globalMemory,
                                   .extraChecks = checks,
                                   .stopRequested = stopRequested};
   const SelfTestVerdict verdict = runSelfTest(backend(), settings, log_);
-  if (verdict != SelfTestVerdict::stopped) PassMark(passKey()).record(verdict == SelfTestVerdict::passed);
+  // A failure takes back the passes of every number type.
+  for (const NumberType type : numberTypes) {
+    const bool passed = verdict == SelfTestVerdict::passed && std::ranges::count(types, type) != 0;
+    if (passed || verdict == SelfTestVerdict::failed) PassMark(passKey(type)).record(passed);
+  }
   return verdict;
 }
 
 bool Station::requireSelfTest(u32 exponent, EngineChoice choice, const std::function<bool()>& stopRequested) {
   if (runsOnGmp(exponent, choice.length)) return true;
   // Work that the device cannot do is refused for its own reason, and at once.
-  backend().plan(exponent, choice);
+  std::vector<NumberType> types = typesFor(exponent, choice);
+  // A CPU is not raced, and is slow to compile the others.
+  if (!device_.isGpu) types.resize(1);
   const std::scoped_lock lock(selfTestMutex_);
-  if (!verdict_ && PassMark(passKey()).isSet()) verdict_ = SelfTestVerdict::passed;
-  if (!verdict_ || verdict_ == SelfTestVerdict::stopped) {
+  std::erase_if(types,
+                [&](NumberType type) { return passed_.contains(type) || PassMark(passKey(type)).isSet(); });
+  if (verdict_ != SelfTestVerdict::failed) {
+    if (types.empty()) return true;
     log_.write("this device and driver have not passed the self-test: running the quick one first");
-    verdict_ = selfTest(true, stopRequested);
+    verdict_ = selfTestOf(types, true, stopRequested);
+    if (verdict_ == SelfTestVerdict::passed) passed_.insert(types.begin(), types.end());
   }
   if (verdict_ == SelfTestVerdict::failed) {
     throw RunError("the device failed the self-test, so it gets no first-time test");
@@ -73,9 +97,9 @@ bool Station::requireSelfTest(u32 exponent, EngineChoice choice, const std::func
 }
 
 // A pass vouches only for the kernels that were built then.
-std::string Station::passKey() const {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device_.name, device_.driver, device_.uid, device_.pci,
-                     options_.compilerOptions, legacy_);
+std::string Station::passKey(NumberType type) const {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", device_.name, device_.driver, device_.uid, device_.pci,
+                     options_.compilerOptions, legacy_, nameOf(type));
 }
 
 }  // namespace gpuowl

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/log.h"
@@ -28,14 +29,19 @@ class Station {
   // Leaves the device closed for the exponents that GMP serves.
   Backend& backendFor(u32 exponent, EngineChoice choice);
 
-  // Covers the kinds' own kernels too, and remembers the verdict for requireSelfTest().
-  SelfTestVerdict selfTest(bool quick, const std::function<bool()>& stopRequested);
+  // Of one number type, or of all that the device has. Covers the kinds' own kernels too, and remembers the
+  // verdict for requireSelfTest().
+  SelfTestVerdict selfTest(bool quick, std::optional<NumberType> type,
+                           const std::function<bool()>& stopRequested);
   // Runs the quick self-test, unless this device and driver have passed one or GMP serves the exponent.
   // False after a stop; throws RunError if it fails.
   bool requireSelfTest(u32 exponent, EngineChoice choice, const std::function<bool()>& stopRequested);
 
  private:
-  std::string passKey() const;
+  std::vector<NumberType> typesFor(u32 exponent, EngineChoice choice);
+  SelfTestVerdict selfTestOf(const std::vector<NumberType>& types, bool quick,
+                             const std::function<bool()>& stopRequested);
+  std::string passKey(NumberType type) const;
 
   Device device_;
   std::optional<std::string> notice_;
@@ -50,7 +56,8 @@ class Station {
   std::unique_ptr<OpenClBackend> backend_;
 
   std::mutex selfTestMutex_;
-  std::optional<SelfTestVerdict> verdict_;
+  std::optional<SelfTestVerdict> verdict_;  // the latest
+  std::set<NumberType> passed_;
 };
 
 }  // namespace gpuowl

@@ -6,9 +6,10 @@
 #include <cmath>
 #include <random>
 
-#include "engine/fft_kernels.h"
 #include "engine/lengths.h"
+#include "engine/passes.h"
 #include "engine/plans.h"
+#include "engine/roots.h"
 #include "engine/words.h"
 #include "support/catch.h"
 
@@ -49,6 +50,8 @@ double largestDistance(const std::vector<Pair>& points, const std::vector<Pair>&
   return largest;
 }
 
+double plainWord(u32 stored) { return static_cast<i32>(stored) / static_cast<double>(storedWordFactor); }
+
 template <typename Function>
 double roundedByMpfr(u32 argument, Function function) {
   MPFR_DECL_INIT(number, 200);
@@ -60,21 +63,23 @@ double roundedByMpfr(u32 argument, Function function) {
 }  // namespace
 
 TEST_CASE("the weighted transform has the values that clFFT gives") {
-  const Plan plan = Plan::parse(GENERATE(shortestPlan, halvedPlan)).value();
-  const u32 length = plan.length();
+  const Plan plan = planOf(GENERATE(shortestPlan, halvedPlan));
+  const u32 length = plan.transform.length;
   const u32 exponent = primeAtMost(length * 19);
-  std::vector<i32> words(length);
-  toWords(Residue::random(exponent, 1), words);
+  std::vector<u32> words(length);
+  toWords<u32>(Residue::random(exponent, 1), words);
 
-  FftKernels kernels(testDevice(), plan, exponent, testTarget(), false);
-  const cl::Buffer buffer = kernels.makeWords();
-  kernels.queue().write(buffer, words.data(), length * sizeof(i32));
-  kernels.startMultiplication(buffer, buffer);
-  std::vector<Pair> ours(size_t{2} * plan.storedRows() * plan.width());
-  kernels.queue().read(kernels.spectrum(), ours.data(), ours.size() * sizeof(Pair));
+  Passes passes(testDevice(), plan, exponent, testTarget(), false, nullptr);
+  const cl::Buffer buffer = passes.makeWords();
+  const cl::Buffer spectrum = passes.makeSpectrum();
+  passes.queue().write(buffer, words.data(), length * sizeof(u32));
+  passes.load(buffer);
+  passes.keep(spectrum);
+  std::vector<Pair> ours(plan.dataBytes / sizeof(Pair));
+  passes.queue().read(spectrum, ours.data(), plan.dataBytes);
 
   const auto weighted = [&](u64 word) {
-    return words[word] *
+    return plainWord(words[word]) *
            std::exp2(static_cast<double>((length - word * exponent % length) % length) / length);
   };
   std::vector<Pair> points;
@@ -88,8 +93,7 @@ TEST_CASE("the weighted transform has the values that clFFT gives") {
 TEST_CASE("the kernels' size of every word of every length is the exact one") {
   // A thread takes the longest run.
   const std::string preamble =
-      "#define PTX 0\n#define TILE 8\n#define CARRY_DEPTH 1\n#define WEIGHT_EXPONENT 0\n"
-      "#define INVERSE_WEIGHT_EXPONENT 0\n#define WORDS (uint)(16 * get_global_size(0))\n";
+      "#define PTX 0\n#define WORD_BYTES 4\n#define WORDS (uint)(16 * get_global_size(0))\n";
   const std::string check = R"(
     kernel void countWrongSizes(ulong4 bits, global uint* wrong) {
       const Modulus modulus = asModulus(bits);
@@ -101,14 +105,16 @@ TEST_CASE("the kernels' size of every word of every length is the exact one") {
         phase += (large ? WORDS : 0) - step;
       }
     })";
-  const std::string text = ProgramSource{preamble, {"cl/vendor.cl", "cl/words.cl"}, ""}.text() + check;
+  const std::string text =
+      ProgramSource{preamble, {"cl/device/vendor.cl", "cl/shape/words.cl"}, ""}.text() + check;
   cl::Kernel kernel(buildProgram(testDevice(), {text, {}, ""}).handle, "countWrongSizes");
   const cl::Context context = contextFor(testDevice());
   Queue queue(context);
   u32 wrong = 0;
   const cl::Buffer counter(context, CL_MEM_COPY_HOST_PTR, sizeof wrong, &wrong);
-  for (const u32 length : fftLengths()) {
-    setArguments(kernel, KernelModulus(primeAtMost(largestExponent(length)), length), counter);
+  for (const u32 length : lengthsOf(NumberType::fp64)) {
+    setArguments(kernel, KernelModulus(primeAtMost(largestExponent({NumberType::fp64, length})), length, {}),
+                 counter);
     queue.launch(kernel, length / 16 / 32, 32);
     queue.read(counter, &wrong, sizeof wrong);
     CAPTURE(length);
@@ -135,24 +141,32 @@ TEST_CASE("roots are those of MPFR, rounded once") {
   }
 }
 
-TEST_CASE("words are balanced, and add up to their residue") {
+TEMPLATE_TEST_CASE("words are balanced, add up to their residue, and show any flipped bit", "", u32, u64) {
+  constexpr u32 bits = 8 * sizeof(TestType);
   const u32 length = GENERATE(64, 96, 512);
-  const u32 exponent = primeAtMost(length * GENERATE(7, 16, 22));
+  const u32 exponent = primeAtMost(length * (bits == 32 ? GENERATE(7, 16, 22) : GENERATE(16, 35)));
   const auto bitOf = [&](u64 word) { return static_cast<u32>(divideUp(word * exponent, length)); };
-  std::vector<i32> words(length);
+  std::vector<TestType> words(length);
   for (const Residue& value :
        {Residue::random(exponent, length), Residue(exponent, 0), Residue(exponent, -1)}) {
-    toWords(value, words);
+    toWords<TestType>(value, words);
     mpz_class sum;
     for (u32 word = 0; word < length; ++word) {
-      REQUIRE(std::abs(words[word]) <= 1 << (bitOf(word + 1) - bitOf(word) - 1));
-      sum += mpz_class(words[word]) << bitOf(word);
+      const i64 plain =
+          static_cast<i64>(static_cast<std::make_signed_t<TestType>>(words[word])) / storedWordFactor;
+      REQUIRE(std::abs(plain) <= i64{1} << (bitOf(word + 1) - bitOf(word) - 1));
+      sum += mpz_class(static_cast<double>(plain)) << bitOf(word);
     }
     CHECK((Residue(exponent, sum) == value));
-    CHECK((fromWords(exponent, words) == value));
-    words.back() -= INT32_MAX / 2;
-    CHECK((fromWords(exponent, words) ==
-           value - Residue(exponent, mpz_class(INT32_MAX / 2) << bitOf(length - 1))));
+    CHECK((fromWords<TestType>(exponent, words) == value));
+    words.back() -= TestType{storedWordFactor} << 21;
+    CHECK((fromWords<TestType>(exponent, words) ==
+           value - Residue(exponent, mpz_class(1) << (21 + bitOf(length - 1)))));
+    for (u32 bit = 0; bit < bits; ++bit) {
+      words[bit % length] ^= TestType{1} << bit;
+      CHECK(!fromWords<TestType>(exponent, words));
+      words[bit % length] ^= TestType{1} << bit;
+    }
   }
 }
 

@@ -69,26 +69,29 @@ TEST_CASE("PRP on the device catches a flip in its last iteration, and proves it
 TEST_CASE("a test goes on at another FFT length") {
   DeviceRig rig(TestKind::lucasLehmer, deviceExponent);
   rig.runFor(101);
-  rig.settings.engine.length = fftLengths()[1];
+  rig.settings.engine.length = 1024;
   rig.runFor(100);
   rig.requireTerm(201);
-  CHECK(rig.logged("FFT: " + formatLength(fftLengths()[1])));
+  CHECK(rig.logged("FFT: " + formatLength(1024)));
 }
 
-// Starts every exponent on the shortest FFT, even past what a user may ask for.
+constexpr Transform rashTransform{NumberType::fp64, 8 << 10};
+
+// Starts every exponent on one FFT, even past what a user may ask for.
 class RashBackend : public OpenClBackend {
  public:
   using OpenClBackend::OpenClBackend;
 
   std::unique_ptr<Engine> create(u32 exponent, EngineChoice choice) override {
     if (choice.length != 0) return OpenClBackend::create(exponent, choice);
-    return makeFftEngine(device(), plan(deviceExponent, {}), exponent, target(false), {});
+    return makeDeviceEngine(device(), plans(primeAtMost(largestExponent(rashTransform)), {}).front(),
+                            exponent, target(false), {});
   }
 };
 
 TEST_CASE("real round-off repeats, even where it is rare, and so leads to a longer FFT and not to a twin") {
   u32 grown = 0;
-  for (u32 exponent = largestExponent(fftLengths().front()); grown < 3; exponent += 30) {
+  for (u32 exponent = largestExponent(rashTransform) + 2400; grown < 2; exponent += 400) {
     while (!isPrime(exponent)) ++exponent;
     CAPTURE(exponent);
     DeviceRig rig(TestKind::lucasLehmer, exponent);

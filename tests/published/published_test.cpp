@@ -9,10 +9,10 @@
 #include <map>
 #include <sstream>
 
+#include "base/ahead.h"
 #include "engine/lengths.h"
 #include "engine/opencl_backend.h"
 #include "jobs/tf/sweep.h"
-#include "selftest/ahead.h"
 #include "support/catch.h"
 #include "support/test_device.h"
 
@@ -83,12 +83,13 @@ void checkExponent(Engine& engine, const std::vector<PublishedRow>& rows) {
   }
 }
 
+// With each number type, or only the one that GPUOWL_PUBLISHED_TRANSFORM names.
 void checkPublished(const std::function<bool(const PublishedRow&)>& wanted) {
+  const char* const only = std::getenv("GPUOWL_PUBLISHED_TRANSFORM");
+  const NumberType type = GENERATE_COPY(filter(
+      [=](NumberType each) { return only == nullptr || nameOf(each) == only; }, from_range(numberTypes)));
   std::vector<PublishedRow> rows = publishedRows();
-  if (rows.empty()) {
-    WARN("no published data found, so nothing was checked");
-    return;
-  }
+  if (rows.empty()) SKIP("there is no published data");
   std::erase_if(rows,
                 [&](const auto& row) { return row.exponent > largestSupportedExponent() || !wanted(row); });
   REQUIRE(!rows.empty());
@@ -100,10 +101,11 @@ void checkPublished(const std::function<bool(const PublishedRow&)>& wanted) {
   Log log = Log::toScreen();
   OpenClBackend backend(testDevice(), {}, log);
   Ahead<std::unique_ptr<Engine>> engines(byExponent.size(), [&](size_t index) {
-    return backend.create(std::next(byExponent.cbegin(), static_cast<i64>(index))->first, {});
+    return backend.create(std::next(byExponent.cbegin(), static_cast<i64>(index))->first, {.type = type});
   });
   for (const auto& entry : byExponent) checkExponent(*engines.next(), entry.second);
-  fmt::print("Checked {} published residues of {} exponents\n", rows.size(), byExponent.size());
+  fmt::print("Checked {} published residues of {} exponents with {}\n", rows.size(), byExponent.size(),
+             nameOf(type));
 }
 
 // Every `stride`th prime factor, with each arithmetic that covers it.
@@ -118,7 +120,7 @@ void checkPublishedFactors(size_t stride) {
     line >> exponent >> digits >> bits >> prime;
     if (prime && primes++ % stride == 0) factors.emplace_back(exponent, mpz_class(digits));
   }
-  if (factors.empty()) WARN("no published data found, so nothing was checked");
+  if (factors.empty()) SKIP("there is no published data");
   Ahead<bool> found(factors.size(), [&](size_t index) {
     const auto& entry = factors[index];
     return std::ranges::all_of(

@@ -48,14 +48,15 @@ struct SelfTestRun {
 
 TEST_CASE("every length has a reference near each end of its range") {
   INFO("build/tools/make_selftest_data computes the missing ones");
-  for (const u32 length : fftLengths()) {
-    INFO(formatLength(length));
-    const std::vector<Reference> references = referencesOf(length);
-    const std::vector<ExponentRange> ends = endsOf(length);
+  const NumberType type = GENERATE(from_range(numberTypes));
+  for (const u32 length : lengthsOf(type)) {
+    INFO(formatTransform({type, length}));
+    const std::vector<Reference> references = referencesOf({type, length});
+    const std::vector<ExponentRange> ends = endsOf({type, length});
     REQUIRE(references.size() == ends.size());
     for (size_t end = 0; end < ends.size(); ++end) {
       CHECK(ends[end].contains(references[end].exponent));
-      CHECK_NOTHROW(requireUsable(references[end].exponent, length));
+      CHECK_NOTHROW(requireUsable(references[end].exponent, length, type));
     }
   }
 }
@@ -73,17 +74,25 @@ TEST_CASE("a fingerprint covers the highest bit") {
 
 TEST_CASE_METHOD(SelfTestRun, "exact arithmetic passes the self-test, and skipped lengths are named") {
   CHECK(run() == SelfTestVerdict::passed);
-  CHECK(logged("11213  11211  0000000000000000  0.000  ok (whole test: prime)"));
+  CHECK(logged("11213  11211  0000000000000000      0.000  ok (whole test: prime)"));
   CHECK(logged("ok (whole test: composite)"));
-  CHECK(logged("8M  skipped: too little memory"));
+  CHECK(logged("8M fp64  skipped: too little memory"));
   CHECK(logged("Self-test passed: 4 checks; lengths that do not fit the device: 2"));
+}
+
+TEST_CASE_METHOD(SelfTestRun, "each number type that is asked for is tested") {
+  settings.types = {NumberType::integer, NumberType::hybrid};
+  CHECK(run() == SelfTestVerdict::passed);
+  CHECK(logged("4.5M integer  skipped"));
+  CHECK(logged("4.5M hybrid  skipped"));
+  CHECK(!logged("fp64"));
 }
 
 TEST_CASE_METHOD(SelfTestRun, "lengths past the device's memory are not tried") {
   settings.deviceMemory = 1 << 20;
   CHECK(run() == SelfTestVerdict::passed);
   CHECK(backend.lengthsAsked == std::set<u32>{0, 1024});
-  CHECK(logged("8M  skipped: checking it needs 384 MB of device memory"));
+  CHECK(logged("8M fp64  skipped: checking it needs 384 MB of device memory"));
 }
 
 TEST_CASE_METHOD(SelfTestRun, "any fault fails the self-test") {
@@ -94,7 +103,7 @@ TEST_CASE_METHOD(SelfTestRun, "any fault fails the self-test") {
   };
   CHECK(run() == SelfTestVerdict::failed);
   CHECK(logged(kind == Fault::Kind::flip  ? "FAILED, wrong residue"
-               : kind == Fault::Kind::nan ? "FAILED, round-off error too large"
+               : kind == Fault::Kind::nan ? "FAILED, too much round-off"
                                           : "FAILED, a wait between groups ran out"));
   CHECK(logged("Self-test FAILED: 2 of 4 checks"));
 }
@@ -103,9 +112,10 @@ TEST_CASE_METHOD(SelfTestRun, "the full self-test tries every length, even on a 
   settings.quick = false;
   backend.spoil = [](Engine&, EngineChoice) { throw RunError("the device is lost"); };
   CHECK(run() == SelfTestVerdict::failed);
-  CHECK(logged("FFT 1K: FAILED, stopped by an error: the device is lost"));
+  CHECK(logged("FFT 1K fp64: FAILED, stopped by an error: the device is lost"));
   backend.lengthsAsked.erase(0);
-  CHECK(backend.lengthsAsked == std::set<u32>(fftLengths().begin(), fftLengths().end()));
+  CHECK(backend.lengthsAsked ==
+        std::set<u32>(lengthsOf(NumberType::fp64).begin(), lengthsOf(NumberType::fp64).end()));
 }
 
 TEST_CASE_METHOD(SelfTestRun, "an extra check counts towards the verdict") {
