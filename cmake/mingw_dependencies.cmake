@@ -14,6 +14,7 @@ endforeach()
 target_include_directories(gpuowl_dependencies SYSTEM INTERFACE ${headers})
 # The one line in which gmp.h differs.
 target_compile_definitions(gpuowl_dependencies INTERFACE _LONG_LONG_LIMB=1)
+target_compile_options(gpuowl_dependencies INTERFACE -include${CMAKE_CURRENT_LIST_DIR}/utf8_paths.h)
 # Unoptimised, an object can have more sections than the plain format counts.
 add_compile_options(-Wa,-mbig-obj)
 

@@ -5,5 +5,5 @@ install(DIRECTORY docs DESTINATION .)
 
 set(CPACK_GENERATOR ZIP)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_SYSTEM_NAME windows-x64)
+set(CPACK_PACKAGE_FILE_NAME gpuowl-${PROJECT_VERSION}-windows-x64)
 include(CPack)

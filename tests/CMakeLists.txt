@@ -27,6 +27,9 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 if(WIN32)
+  set(GPUOWL_LINUX_PROGRAM "" CACHE FILEPATH "The Linux build, with which the Windows build shares its files")
+  add_test(NAME wine COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wine_test.sh
+    ${PROJECT_BINARY_DIR}/gpuowl-${PROJECT_VERSION}-windows-x64.zip ${GPUOWL_LINUX_PROGRAM})
   return()
 endif()
 

@@ -56,6 +56,15 @@ TEST_CASE("An open file can be replaced, renamed and removed, and its reader rea
   CHECK(listFolder(folder.path()) == std::vector{path});
 }
 
+TEST_CASE("The text of a path is UTF-8") {
+  const TemporaryFolder folder;
+  const std::string name = "é я 素 𝟚";
+  appendToFile(folder / name, "");
+  const std::filesystem::path found = listFolder(folder.path()).at(0).filename();
+  CHECK(found.string() == name);
+  CHECK(found == std::filesystem::path(u"é я 素 𝟚"));
+}
+
 TEST_CASE("A failed append takes its bytes back") {
   const TemporaryFolder folder;
   const auto path = folder / "results";
