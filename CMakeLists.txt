@@ -30,7 +30,11 @@ add_library(gpuowl_core STATIC ${sources} ${PROJECT_BINARY_DIR}/embedded_files.c
 target_include_directories(gpuowl_core PUBLIC src)
 target_link_libraries(gpuowl_core PUBLIC gpuowl_dependencies)
 unite_by_folder(gpuowl_core)
-set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS GPUOWL_VERSION="${PROJECT_VERSION}")
+add_custom_target(commit BYPRODUCTS commit/commit.h
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=commit/commit.h -P ${PROJECT_SOURCE_DIR}/cmake/commit.cmake VERBATIM)
+add_dependencies(gpuowl_core commit)
+set_source_files_properties(src/base/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUOWL_VERSION="${PROJECT_VERSION}" INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/commit)
 
 add_executable(gpuowl src/main.cpp)
 target_link_libraries(gpuowl PRIVATE gpuowl_core)

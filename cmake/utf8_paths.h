@@ -1,5 +1,6 @@
-// Read before every source file in the Windows build. GCC 12.2's library writes a path as UTF-8 but reads one as
-// Latin-1 (its bug 95048). This is the repair from later releases, in one place rather than at each conversion.
+// Read before every source file in the Windows build. GCC 12.2's library writes a path as UTF-8 but reads one
+// as Latin-1 (its bug 95048). This is the repair from later releases, in one place rather than at each
+// conversion.
 #pragma once
 
 #include <filesystem>

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "base/version.h"
+#include "cli/cpu_limit.h"
 #include "cli/flags.h"
 #include "cli/options.h"
 #include "cli/progress_bar.h"
@@ -14,6 +15,8 @@
 #include "jobs/tf/self_test.h"
 #include "measure/bench.h"
 #include "measure/tune.h"
+#include "opencl/throttle.h"
+#include "replay/replay.h"
 #include "work/station.h"
 #include "work/workers.h"
 
@@ -28,8 +31,14 @@ class Run {
     const std::vector<Device> devices = listDevices();
     std::vector<Device> chosen = chooseDevices(options.devices, devices);
     const bool isSingle = options.action == Action::single;
-    // Only now, so that bad input leaves no file behind.
-    if (isSingle || options.action == Action::queue) log_ = Log::toScreenAnd(options.folder / "gpuowl.log");
+    if (options.action == Action::replay) replay_.emplace(options.keptFolder, options.queue, options.job);
+    if (isWork()) {
+      // Only now, so that bad input leaves no file behind.
+      log_ = Log::toScreenAnd(options.folder / "gpuowl.log");
+      log_.write(fmt::format("{} {}, commit {}, command line: {}", programName, programVersion(),
+                             programCommit(),
+                             options.job.commandLine.empty() ? "none" : options.job.commandLine));
+    }
     for (const std::string& notice : options.notices) log_.write(notice);
 
     const size_t usable = isSingle && (options.job.choices.twin == TwinMode::always ||
@@ -43,16 +52,23 @@ class Run {
     }
     const BackendOptions backend{options.job.compilerOptions, options.job.timeKernels, options.sourceFolder};
     const bool named = !isSingle && (chosen.size() > 1 || options.job.workersPerDevice > 1);
-    for (const Device& device : chosen) {
+    for (Device& device : chosen) {
+      if (options.busyPercent < 100)
+        device.throttle = std::make_shared<Throttle>(options.busyPercent / 100.0);
       stations_.emplace_back(device, cpuNotice(device, devices), backend, options.job.engine.legacy,
                              allKinds(),
                              named ? log_.withPrefix(fmt::format("[device {}]", device.index)) : log_);
     }
+    if (!chosen.front().isGpu && options.devices.names.empty())
+      cpuLimit_.emplace(stations_.front(), options.job);
   }
 
   Ending act() {
-    if (options_.action == Action::single || options_.action == Action::queue) {
-      return guarded(log_, [&] { return work(); });
+    if (isWork()) {
+      const Ending ending = guarded(log_, [&] { return work(); });
+      const bool isStop = stop_.stop_requested() || options_.job.iterations;
+      const bool isClean = ending == Ending::clean || ending == Ending::incomplete;
+      return options_.exit75 && isStop && isClean && workLeft_ ? Ending::stoppedWithWorkLeft : ending;
     }
     Ending worst = Ending::clean;
     for (Station& station : stations_) {
@@ -63,21 +79,40 @@ class Run {
   }
 
  private:
+  bool isWork() const {
+    return options_.action == Action::single || options_.action == Action::queue || replay_;
+  }
+
   Ending work() {
-    WorkQueue queue(options_.queue, options_.job, allKinds(), log_, stop_);
-    queue.requireUsableResults();
     ProgressBar bar(log_);
-    const auto progress = std::bind_front(&ProgressBar::update, &bar);
-    if (options_.action == Action::single) {
-      Station* const twin = stations_.size() > 1 ? &stations_.back() : nullptr;
-      return runOne(options_.work, queue, {stations_.front(), twin, progress}, stop_);
-    }
+    const auto admit = [this](const Effort& effort) {
+      if (cpuLimit_) cpuLimit_->admit(effort);
+    };
     std::vector<Worker> workers;
     // Round by round, so that a short queue is spread over the devices.
     for (u32 round = 0; round < options_.job.workersPerDevice; ++round) {
-      for (Station& station : stations_) workers.push_back({station, nullptr, progress});
+      for (Station& station : stations_) {
+        workers.push_back(
+            {station, nullptr, std::bind_front(&ProgressBar::update, &bar), admit, options_.folder});
+      }
     }
-    return runQueue(queue, workers, log_, stop_);
+    if (replay_) {
+      const Ending ending = replay_->run(workers, log_, stop_);
+      workLeft_ = replay_->workLeft();
+      return ending;
+    }
+
+    WorkQueue queue(options_.queue, options_.job, allKinds(), log_, stop_);
+    queue.requireUsableResults();
+    if (options_.action == Action::single) {
+      if (stations_.size() > 1) workers.front().twinStation = &stations_.back();
+      const Ending ending = runOne(options_.work, queue, workers.front(), stop_);
+      workLeft_ = !queue.hasRecorded();
+      return ending;
+    }
+    const Ending ending = runQueue(queue, workers, log_, stop_);
+    workLeft_ = options_.exit75 && ending == Ending::clean && queue.holdsWork();
+    return ending;
   }
 
   // The actions that touch no work file.
@@ -119,6 +154,9 @@ class Run {
   std::stop_token stop_;
   Log log_ = Log::toScreen();
   std::deque<Station> stations_;
+  std::optional<CpuLimit> cpuLimit_;
+  std::optional<Replay> replay_;
+  bool workLeft_ = true;
 };
 
 Ending dispatch(const Options& options, const std::stop_token& stop) {

@@ -7,7 +7,8 @@
 
 namespace gpuowl {
 
-// 0 for finished work or a clean stop, 1 for a failed run, 2 for bad input. Throws nothing.
+// 0 for finished work or a clean stop, 1 for a failed run, 2 for bad input, or another Ending.
+// Throws nothing.
 int runCommand(const std::vector<std::string>& arguments, const std::stop_token& stop);
 
 }  // namespace gpuowl

@@ -59,6 +59,11 @@ void askForProofCheck(Options& options, const FlagValue& value) {
   options.proofFile = value.path();
 }
 
+void askForReplay(Options& options, const FlagValue& value) {
+  options.action = Action::replay;
+  options.keptFolder = value.path();
+}
+
 void askForSelfTest(Options& options, const FlagValue& value) {
   options.action = Action::selfTest;
   options.quick = hasWord(value, "quick");
@@ -119,6 +124,16 @@ void setSaveInterval(Options& options, const FlagValue& value) {
   options.job.saveInterval = std::chrono::duration<double>(*seconds);
 }
 
+void setThrottle(Options& options, const FlagValue& value) {
+  options.busyPercent =
+      parseWholeNumber(value.text.substr(0, value.text.size() - (value.text.ends_with('%') ? 1 : 0)),
+                       "the percentage", 1, 100);
+}
+
+void setClaimTime(Options& options, const FlagValue& value) {
+  options.queue.locks.lease = std::chrono::seconds(parseCount(value, 3 * FileLock::renewalInterval.count()));
+}
+
 void setLogStep(Options& options, const FlagValue& value) { options.job.logStep = parseCount(value, 1); }
 
 template <DeviceChoice::By Key>
@@ -154,10 +169,11 @@ constexpr Flag flagTable[] = {
   {action, "prp", "P", "test whether 2^P-1 is a probable prime, and write a proof of the work", askForPrp},
   {action, "tf", "P,LO,HI", "search for factors of 2^P-1 from 2^LO to 2^HI", askForFactors},
   {action, "verify", "FILE", "check the proof of anyone's -prp test", askForProofCheck},
+  {action, "replay", "FOLDER", "repeat a test between the checkpoints that -savestep has kept there", askForReplay},
   {action, "selftest", "[quick]", "check the device against known results", askForSelfTest},
   {action, "bench", "[P,P,...]", "measure the speed", askForMeasurement<Action::bench>},
   {action, "tune", "[P,P,...]", "find the fastest settings for the device, and use them from now on", askForMeasurement<Action::tune>},
-  {action, "status", "[json]", "show the unfinished work in the folder, and why any was left undone", askForStatus},
+  {action, "status", "[json]", "show the work in the folder, its time, and why any was left undone", askForStatus},
   {action, "version", "", "show the version", askFor<Action::version>},
   {action, "h", "", "show this help and the devices", askFor<Action::help>},
   {action, "help", "", "the same as -h", askFor<Action::help>},
@@ -195,6 +211,8 @@ constexpr Flag flagTable[] = {
   {device, "pci", "ADDRESS", "choose the device by its PCI address, such as 03:00.0", setDevices<DeviceChoice::By::pci>},
   {device, "workers", "N", "run N tests at once on each device (default 1)",
    [](Options& options, Value value) { options.job.workersPerDevice = parseCount(value, 1, 16); }},
+  {device, "throttle", "PERCENT", "keep the device busy for only that share of the time; a file named\n"
+                                  "pause in the work folder idles it altogether", setThrottle},
   {device, "legacy", "", "use slower, plainer GPU code, for a driver that fails with the usual",
    [](Options& options, Value) { options.job.engine.legacy = true; }},
   {device, "cl", "OPTIONS", "for the driver's compiler; -DLOW_LDS uses less on-chip memory, and\n"
@@ -207,6 +225,10 @@ constexpr Flag flagTable[] = {
    [](Options& options, Value value) { options.folder = value.path(); }},
   {files, "pool", "FOLDER", "share the queue, results and checkpoints there with other machines",
    [](Options& options, Value value) { options.pool = value.path(); }},
+  {files, "claimtime", "SECONDS", "take over a machine's work after so long without a sign of life\n"
+                                  "(default 300)", setClaimTime},
+  {files, "exit75", "", "end with exit code 75, not 0, if stopped with work left",
+   [](Options& options, Value) { options.exit75 = true; }},
   {files, "results", "FILE", "the results file, beside the queue (default results.txt)",
    [](Options& options, Value value) { options.queue.resultsName = value.text; }},
   {files, "user", "NAME", "the PrimeNet user, for the results", setName<&Reporter::user>},

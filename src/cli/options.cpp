@@ -6,6 +6,8 @@
 #include <array>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <iomanip>
+#include <sstream>
 
 #include "base/files.h"
 #include "cli/flags.h"
@@ -180,6 +182,17 @@ void applyConfig(Options& options, const fs::path& folder) {
   }
 }
 
+// As it could be typed again.
+std::string commandLineText(const std::vector<std::string>& arguments) {
+  std::ostringstream text;
+  for (const std::string& argument : arguments) {
+    if (&argument != arguments.data()) text << ' ';
+    const bool isPlain = !argument.empty() && argument.find_first_of(" \t\"'") == std::string::npos;
+    isPlain ? text << argument : text << std::quoted(argument);
+  }
+  return text.str();
+}
+
 void requireFolder(const fs::path& folder, std::string_view what) {
   std::error_code error;
   if (fs::is_directory(folder, error)) return;
@@ -261,6 +274,7 @@ void requireFitting(const Options& options) {
 Options readOptions(const std::vector<std::string>& arguments) {
   Options options = gather(arguments);
   if (options.action == Action::help || options.action == Action::version) return options;
+  options.job.commandLine = commandLineText(arguments);
   options.queue.pooled = !options.pool.empty();
   options.queue.folder = options.queue.pooled ? options.pool : options.folder;
   if (options.action == Action::queue && !options.job.importFile.empty()) {

@@ -11,12 +11,13 @@
 
 namespace gpuowl {
 
-enum class Action { queue, single, verify, selfTest, bench, tune, status, help, version };
+enum class Action { queue, single, replay, verify, selfTest, bench, tune, status, help, version };
 
 struct Options {
   Action action = Action::queue;
   JobPointer work{};                     // single
   std::filesystem::path proofFile{};     // verify
+  std::filesystem::path keptFolder{};    // replay
   bool quick = false;                    // selfTest
   std::vector<u32> exponents{};          // bench and tune; none for their own choice
   std::filesystem::path csvFile{};       // bench
@@ -26,6 +27,8 @@ struct Options {
   std::filesystem::path folder = ".";
   std::filesystem::path pool{};
   DeviceChoice devices{};
+  u32 busyPercent = 100;
+  bool exit75 = false;
   QueueSettings queue{};
   JobSettings job{};
 

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "base/duration.h"
+#include "cli/outlook.h"
 #include "cli/progress_bar.h"
 #include "work/undone_notes.h"
 
@@ -17,24 +20,67 @@ struct StatusEntry {
   std::string problem{};
   std::optional<u32> exponent{};
   std::optional<SavedJob> saved{};
+  double secondsLeft = 0;  // 0 if unknown
+  std::optional<ImportableSave> importable{};
+
+  bool isToDo() const { return state == "running" || state == "stopped" || state == "queued"; }
 };
 
-void addUndoneLines(std::vector<StatusEntry>& entries, UndoneNotes& notes, const QueueSettings& queue,
-                    Kinds kinds) {
+// Those without a save.
+void addLines(std::vector<StatusEntry>& entries, UndoneNotes& notes, const std::vector<SavedJob>& saved,
+              const QueueSettings& queue, Kinds kinds) {
+  const TimeEstimates estimates(saved);
+  std::multiset<std::string> begun;
+  for (const SavedJob& each : saved) begun.insert(each.name());
   const std::string text = QueueFile::peek(queue.queueFile());
   for (const WorkLine& line : parseWorktodo(text, kinds)) {
     if (!line.assignment) {
       if (!line.foreign) entries.push_back({excerpt(line.text.content), "undone", line.problem});
     } else if (const auto note = notes.extract(line.assignment->job->name())) {
       entries.push_back({note.key(), "undone", note.mapped(), line.assignment->job->exponent()});
+    } else if (const Job& job = *line.assignment->job; !begun.extract(job.name())) {
+      entries.push_back({job.name(), "queued", "", job.exponent(), {}, estimates.secondsFor(job.effort())});
     }
   }
+}
+
+// A test that has a save of ours needs no other.
+void addImportable(std::vector<StatusEntry>& entries, const std::vector<SavedJob>& saved,
+                   const std::filesystem::path& folder) {
+  for (const ImportableSave& save : importableSaves(folder)) {
+    if (std::ranges::count(saved, save.job->name(), &SavedJob::name) != 0) continue;
+    entries.push_back({save.job->name(),
+                       save.problem.empty() ? "importable" : "not importable",
+                       save.problem,
+                       save.job->exponent(),
+                       {},
+                       0,
+                       save});
+  }
+}
+
+std::string totalLine(const std::vector<StatusEntry>& entries) {
+  size_t count = 0;
+  size_t unknown = 0;
+  double seconds = 0;
+  for (const StatusEntry& entry : entries) {
+    if (!entry.isToDo()) continue;
+    ++count;
+    unknown += entry.secondsLeft > 0 ? 0 : 1;
+    seconds += entry.secondsLeft;
+  }
+  if (count == 0) return "";
+  const std::string start = fmt::format("in all: {} job{}", count, count == 1 ? "" : "s");
+  if (unknown == count) return start + ", whose time is unknown until a save tells the speed\n";
+  return fmt::format("{}, {} one after another{}\n", start, formatDuration(seconds),
+                     unknown == 0 ? "" : fmt::format(", not counting {} whose time is unknown", unknown));
 }
 
 std::vector<StatusEntry> statusOf(const QueueSettings& queue, Kinds kinds) {
   UndoneNotes notes = readUndoneNotes(queue.queueFile());
   std::vector<StatusEntry> entries;
-  for (const SavedJob& saved : savedJobs(queue.folder, kinds)) {
+  const std::vector<SavedJob> allSaved = savedJobs(queue.folder, kinds);
+  for (const SavedJob& saved : allSaved) {
     const auto note = notes.extract(saved.name());
     const std::string_view state = !saved.job       ? "damaged"
                                    : saved.running  ? "running"
@@ -43,12 +89,18 @@ std::vector<StatusEntry> statusOf(const QueueSettings& queue, Kinds kinds) {
                                                     : "stopped";
     const std::string problem = state == "undone" ? note.mapped() : saved.problem;
     entries.push_back({saved.name(), state, problem,
-                       toNumber<u32>(saved.folderName.substr(0, saved.folderName.find('-'))), saved});
+                       toNumber<u32>(saved.folderName.substr(0, saved.folderName.find('-'))), saved,
+                       saved.progress.secondsLeft});
   }
   try {
-    addUndoneLines(entries, notes, queue, kinds);
+    addLines(entries, notes, allSaved, queue, kinds);
   } catch (const std::runtime_error& error) {
     entries.push_back({queue.queueName.string(), "undone", error.what()});
+  }
+  try {
+    addImportable(entries, allSaved, queue.folder);
+  } catch (const FileError& error) {
+    entries.push_back({"other programs' saves", "not importable", error.what()});
   }
   return entries;
 }
@@ -56,16 +108,21 @@ std::vector<StatusEntry> statusOf(const QueueSettings& queue, Kinds kinds) {
 }  // namespace
 
 std::string statusText(const QueueSettings& queue, Kinds kinds) {
+  const std::vector<StatusEntry> entries = statusOf(queue, kinds);
   std::string text;
-  for (const StatusEntry& entry : statusOf(queue, kinds)) {
+  for (const StatusEntry& entry : entries) {
     std::string line = fmt::format("{}: {}", entry.name, entry.state);
     if (entry.saved && entry.saved->job) {
       line += fmt::format(", {}; {}; saved {} UTC", progressText(entry.saved->progress),
                           entry.saved->detailText, utcText(entry.saved->savedAt));
+    } else if (entry.secondsLeft > 0) {
+      line += ", about " + formatDuration(entry.secondsLeft);
+    } else if (entry.importable && entry.problem.empty()) {
+      line += "; " + entry.importable->detailText;
     }
     text += printable(entry.problem.empty() ? line : line + "; " + entry.problem) + '\n';
   }
-  return text.empty() ? "no unfinished work\n" : text;
+  return text.empty() ? "no unfinished work\n" : text + totalLine(entries);
 }
 
 std::string statusJson(const QueueSettings& queue, Kinds kinds) {
@@ -77,6 +134,8 @@ std::string statusJson(const QueueSettings& queue, Kinds kinds) {
     json["name"] = entry.name;
     json["state"] = entry.state;
     if (!entry.problem.empty()) json["problem"] = entry.problem;
+    if (entry.state == "queued") json["seconds-left"] = entry.secondsLeft;
+    if (entry.importable) json["file"] = entry.importable->file.string();
     if (!entry.saved || !entry.saved->job) continue;
     json["fraction"] = entry.saved->progress.fraction;
     json["seconds-left"] = entry.saved->progress.secondsLeft;

@@ -1,4 +1,4 @@
-// -status: the unfinished work in a folder, as of its checkpoints, and the work that was left undone.
+// -status: the unfinished work in a folder, as of its checkpoints, its queue, and other programs' saves.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace gpuowl {
 
-// A line for each.
+// A line for each, and one with their total time.
 std::string statusText(const QueueSettings& queue, Kinds kinds);
 // One array, on one line (docs/usage.md).
 std::string statusJson(const QueueSettings& queue, Kinds kinds);

@@ -86,9 +86,12 @@ void OpenClBackend::remember(const TimedPlan& winner) {
 
 std::vector<TimedPlan> OpenClBackend::race(const std::vector<Plan>& plans, u32 exponent, bool legacy,
                                            double secondsEach, const Log& log) const {
+  // The times are remembered, so rests must not be in them.
+  Device unthrottled = device_;
+  unthrottled.throttle.reset();
   // An engine takes little of the device's memory until it is used.
   Ahead<std::unique_ptr<Engine>> engines(plans.size(), [&](size_t index) {
-    return makeDeviceEngine(device_, plans[index], exponent, target(legacy));
+    return makeDeviceEngine(unthrottled, plans[index], exponent, target(legacy));
   });
   std::vector<TimedPlan> timed;
   for (const Plan& plan : plans) {

@@ -47,7 +47,7 @@ Passes::Passes(const Device& device, const Plan& plan, u32 exponent, const Kerne
       target_(target),
       modulus_(exponent, plan.transform.length, recipe.forSplitting),
       context_(contextFor(device)),
-      queue_(context_, timeKernels),
+      queue_(context_, timeKernels, device.throttle),
       freshStatus_{.tableSum = -tableSum(recipe.tables)},
       tables_(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, recipe.tables.size(), recipe.tables.data()),
       status_(context_, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof freshStatus_, &freshStatus_),

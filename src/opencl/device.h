@@ -1,6 +1,7 @@
 // The OpenCL devices of every platform, as plain values that need no OpenCL header.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,8 @@
 struct _cl_device_id;  // NOLINT(bugprone-reserved-identifier): the name is the OpenCL headers' own
 
 namespace gpuowl {
+
+class Throttle;
 
 // The limits are those that the driver reports. Lowering one in a copy makes the program keep to it.
 struct Device {
@@ -32,6 +35,7 @@ struct Device {
   u64 localMemory = 0;   // bytes, as are the next two
   u64 globalMemory = 0;
   u64 largestAllocation = 0;
+  std::shared_ptr<Throttle> throttle{};  // null for full speed
 
   // One line for the device list and the log.
   std::string description() const;

@@ -35,10 +35,13 @@ void waitFor(const cl::Event& event, Seconds shortestSleep) {
   }
 }
 
-Queue::Queue(const cl::Context& context, bool timeKernels)
-    : commands_(context, timeKernels ? CL_QUEUE_PROFILING_ENABLE : 0), timeKernels_(timeKernels) {}
+Queue::Queue(const cl::Context& context, bool timeKernels, std::shared_ptr<Throttle> throttle)
+    : commands_(context, timeKernels || throttle ? CL_QUEUE_PROFILING_ENABLE : 0),
+      timeKernels_(timeKernels),
+      bursts_(std::move(throttle)) {}
 
 void Queue::launch(const cl::Kernel& kernel, u64 groups, u32 groupSize, u32 weight) {
+  bursts_.begin(commands_);
   const bool closes = open_.weight + weight >= batchWeight_ || open_.launches + 1 == mostBatchLaunches;
   if (open_.launches == 0) {
     open_.opened = Clock::now();
@@ -57,6 +60,7 @@ u32 Queue::launchWeight() const {
 }
 
 void Queue::closeBatch() {
+  bursts_.end(commands_);
   commands_.flush();
   running_.push_back(std::exchange(open_, {}));
   const Seconds expected{running_.back().weight * secondsPerWeight_};
@@ -87,6 +91,7 @@ void Queue::addKernelTimes(const Batch& batch) {
 }
 
 cl::Event Queue::mark() {
+  bursts_.end(commands_);
   cl::Event event;
   commands_.enqueueMarkerWithWaitList(nullptr, &event);
   commands_.flush();

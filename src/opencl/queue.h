@@ -10,6 +10,7 @@
 
 #include "base/integers.h"
 #include "opencl/api.h"
+#include "opencl/throttle.h"
 
 namespace gpuowl {
 
@@ -26,7 +27,8 @@ struct KernelTime {
 class Queue {
  public:
   // The context must have one device.
-  explicit Queue(const cl::Context& context, bool timeKernels = false);
+  explicit Queue(const cl::Context& context, bool timeKernels = false,
+                 std::shared_ptr<Throttle> throttle = {});
 
   // Sleeps as needed to stay only about 0.1 s, and at least one launch, ahead of the device.
   // `weight` is the launch's cost relative to the others, such as the number of iterations that it runs.
@@ -68,6 +70,7 @@ class Queue {
 
   cl::CommandQueue commands_;
   bool timeKernels_;
+  Bursts bursts_;
   Batch open_;
   std::deque<Batch> running_;
   double batchWeight_ = 1;

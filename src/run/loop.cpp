@@ -27,11 +27,15 @@ u64 nextMultiple(u32 iteration, u32 step) {
 
 }  // namespace
 
+u32 endOfRun(const Checkpoint& checkpoint, u32 last, const JobSettings& settings) {
+  const u32 first = checkpoint.current.iteration;
+  return first + std::min(last - first, settings.iterations.value_or(UINT32_MAX));
+}
+
 Loop::Loop(const LoopParts& parts)
     : parts_(parts),
       progress_(record(), parts.log),
-      end_(checkpoint().current.iteration + std::min(record().total - checkpoint().current.iteration,
-                                                     parts.settings.iterations.value_or(UINT32_MAX))),
+      end_(std::max(parts.end, checkpoint().current.iteration)),
       saveStep_(record().choices.saveStep.value_or(0)),
       lastSave_(Clock::now()) {
   for (const Injection& injection : parts.settings.injections) {
@@ -53,7 +57,6 @@ bool Loop::run() {
       interrupt();
       if (!conclude(last)) continue;
       checkpoint().current = checkpoint().verified = last.state;
-      if (isKept(record().total)) saveInBackground(true);
       writes_.finish();
       return true;
     }

@@ -20,7 +20,11 @@ struct LoopParts {
   const TestFiles& files;
   const JobSettings& settings;
   const Log& log;
+  u32 end;  // the iteration at which this run stops, at most the last
 };
+
+// Where a run from the checkpoint on is to stop: at `last`, or earlier for -iters.
+u32 endOfRun(const Checkpoint& checkpoint, u32 last, const JobSettings& settings);
 
 class Loop {
  public:

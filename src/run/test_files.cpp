@@ -92,7 +92,7 @@ void TestFiles::save(const Checkpoint& checkpoint, bool permanent) const {
     const std::vector<u8> bytes = checkpointBytes(checkpoint);
     if (!permanent) return generations_.save(bytes, record.choices.generations.value_or(defaultGenerations));
     const std::string name = fmt::format("{:010}.ckpt", checkpoint.current.iteration);
-    folder_.write(folder_.keptFolder(keptName(record)) / name, {bytes});
+    folder_.write(keptFolder(record) / name, {bytes});
   } catch (const FileError& error) {
     throw RunError(fmt::format("iteration {} of {} is not saved: {}. The earlier checkpoints are kept",
                                checkpoint.current.iteration, record.exponent, error.what()));
@@ -107,6 +107,10 @@ bool TestFiles::trySave(const Checkpoint& checkpoint, bool permanent) const {
     log_.error(error.what());
     return false;
   }
+}
+
+fs::path TestFiles::keptFolder(const TestRecord& record) const {
+  return folder_.keptFolder(keptName(record));
 }
 
 void TestFiles::keep(const fs::path& file, const TestRecord& record) const {

@@ -43,7 +43,9 @@ class TestFiles {
   // Says in the log if it fails.
   bool trySave(const Checkpoint& checkpoint, bool permanent = false) const;
 
-  // Moves a file to where the test's permanent checkpoints are.
+  // Where the test's permanent checkpoints are.
+  std::filesystem::path keptFolder(const TestRecord& record) const;
+  // Moves a file there.
   void keep(const std::filesystem::path& file, const TestRecord& record) const;
   void retire(const TestRecord& record, bool keepAll) const;
 

@@ -24,6 +24,7 @@ class TestJob : public Job {
 
   u32 exponent() const override { return identity_.exponent; }
   std::string name() const override;
+  Effort effort() const override { return {exponent(), static_cast<double>(identity_.total)}; }
   void requireRunnable(const JobSettings& settings) const override;
   bool isAnsweredBy(const Json& result) const override;
   std::vector<std::filesystem::path> foreignSaves(const std::filesystem::path& workFolder) const override;

@@ -38,18 +38,19 @@ Outcome TestTask::run(const Workbench& bench) {
     if (record.finished) return conclude(*checkpoint);
 
     announce(*checkpoint);
-    const u32 first = checkpoint->current.iteration;
+    evidence_.beginRun(*checkpoint, bench);
+    if (!end_) end_ = endOfRun(*checkpoint, record.total, site_.settings);
     CheckedEngine engine(bench, record.exponent, site_.settings.engine, record.history, site_.log);
     try {
-      if (!compute({*checkpoint, engine, files_, site_.settings, site_.log})) {
+      if (!compute({*checkpoint, engine, files_, site_.settings, site_.log, *end_})) {
         const TestState& state = checkpoint->current;
-        const bool atLimit =
-            site_.settings.iterations == state.iteration - first && state.iteration < record.total;
+        const bool atLimit = state.iteration == end_ && state.iteration < record.total;
         return {.mismatch = atLimit && differsFromExpected(state.residue->res64(),
                                                            fmt::format(" at iteration {}", state.iteration))};
       }
     } catch (const DamagedCheckpoint& error) {
       files_.disown(error.what());
+      end_.reset();
       continue;
     }
     record.finished = true;
@@ -110,6 +111,7 @@ Outcome TestTask::conclude(const Checkpoint& finished) {
 
   const bool mismatch = differsFromExpected(found.res64, "");
   finished_ = record;
+  evidence_.conclude(finished, json.dump());
   keepAll_ = site_.settings.choices.over(record.choices).keepAll == true || record.prime || mismatch;
   return {Result{.findings = json.dump(),
                  .verdict = fmt::format("M( {} ){}, offset = {}, n = {}", record.exponent, found.verdict,
@@ -128,6 +130,7 @@ void TestTask::retire(std::span<const JobPointer> queued) {
     }
   }
   files_.retire(record, keepAll_);
+  if (keepAll_) evidence_.write(record);
 }
 
 // Its checkpoints are kept: whoever wants the residue after all can import them.

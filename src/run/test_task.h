@@ -2,6 +2,7 @@
 // derives from it.
 #pragma once
 
+#include "run/evidence.h"
 #include "run/loop.h"
 #include "run/test_job.h"
 #include "store/foreign_save.h"
@@ -65,6 +66,8 @@ class TestTask : public Task {
   TaskSite site_;
   std::shared_ptr<const Residue> start_;
   TestFiles files_;
+  Evidence evidence_{site_, files_};
+  std::optional<u32> end_;  // of this process's run, whatever the pauses
   std::optional<TestRecord> finished_;
   bool keepAll_ = false;
 };

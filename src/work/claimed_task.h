@@ -44,6 +44,7 @@ struct ClaimedTask {
   std::unique_ptr<Task> task;
   // A kill came between the end of this work and its retirement, so its result may be recorded already.
   bool mayBeRecorded = false;
+  double fractionSaved = 0;
   bool appended = false;  // its result is known to be recorded
 };
 

@@ -38,6 +38,7 @@ struct JobSettings {
   std::optional<u64> expected{};  // res64
   std::vector<Injection> injections{};
   std::filesystem::path importFile{};
+  std::string commandLine{};  // for the record
 
   // The settings that only one kind of work has, in a struct of its own: settings.of<FactorSettings>().
   template <class Own>

@@ -83,11 +83,16 @@ std::vector<Json> RecordedResults::linesWith(std::string_view part) {
   return lines;
 }
 
-bool RecordedResults::answers(const Job& job, const std::string& id) {
-  return !id.empty() && std::ranges::any_of(linesWith(id), [&](const Json& line) {
-    return line.value("aid", Json()) == id && line.value("exponent", Json()) == job.exponent() &&
-           job.isAnsweredBy(line);
-  });
+bool RecordedResults::answers(const Job& job, const std::string& id) { return answerTo(job, id).has_value(); }
+
+std::optional<Json> RecordedResults::answerTo(const Job& job, const std::string& id) {
+  if (id.empty()) return std::nullopt;
+  for (const Json& line : linesWith(id)) {
+    if (line.value("aid", Json()) == id && line.value("exponent", Json()) == job.exponent() &&
+        job.isAnsweredBy(line))
+      return std::make_optional(line);
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> RecordedResults::find(const Result& result) {

@@ -43,6 +43,8 @@ class RecordedResults {
 
   // Always false without an ID. Jobs that share an ID each have a result of their own.
   bool answers(const Job& job, const std::string& id);
+  // The first such line.
+  std::optional<Json> answerTo(const Job& job, const std::string& id);
   // If this very result is there, the ID that it has there, which may be empty.
   std::optional<std::string> find(const Result& result);
 

@@ -15,6 +15,7 @@
 #include "base/errors.h"
 #include "base/log.h"
 #include "work/assignment.h"
+#include "work/effort.h"
 #include "work/job_settings.h"
 
 namespace gpuowl {
@@ -71,6 +72,7 @@ class Task {
   // Goes on from the job's saved state, and saves it again at a stop or a failure. At the end it saves that
   // it has finished, and from then on gives the same result without a device; if that save fails, it gives
   // the result all the same. Logs progress, but not the verdict. Throws InputError, RunError or ClaimLost.
+  // After a pause, which looks like a stop, it is called again.
   virtual Outcome run(const Workbench& bench) = 0;
   // After run() has a result: whether `line`, which names this job, still asks what the task has answered.
   virtual bool answers(const Assignment& /*line*/) const { return true; }
@@ -99,6 +101,9 @@ class Job {
   virtual std::string name() const = 0;
   // The folder that is claimed for it: the exponent, or for jobs that are to run side by side EXPONENT-MORE.
   virtual std::string folderName() const { return std::to_string(exponent()); }
+
+  // Of the whole job.
+  virtual Effort effort() const { return {}; }
 
   // Throws InputError, quickly and without touching a file, if it cannot be run with these settings.
   virtual void requireRunnable(const JobSettings& settings) const = 0;

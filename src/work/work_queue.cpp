@@ -226,6 +226,9 @@ std::unique_ptr<ClaimedTask> WorkQueue::tryStart(Assignment assignment, bool onl
   auto task = std::make_unique<ClaimedTask>(std::move(assignment), std::move(claim), jobSettings_, log);
   // A save that could not be read just now may be a finished one too.
   task->mayBeRecorded = finished != saved.end() || std::ranges::count(saved, nullptr, &SavedJob::job) != 0;
+  for (const SavedJob& each : saved) {
+    if (each.name() == name) task->fractionSaved = each.finished ? 1 : each.progress.fraction;
+  }
   const std::scoped_lock lock(mutex_);
   newNotes_[name] = "";
   return task;
@@ -268,6 +271,12 @@ void WorkQueue::reportUndone(const Job& job, const Failure& failure) {
   const std::scoped_lock lock(mutex_);
   newNotes_[job.name()] = failure.cause;
   worstJob_ = std::max(worstJob_, failure.ending);
+}
+
+bool WorkQueue::holdsWork() const {
+  const std::string text = QueueFile::peek(file());
+  return std::ranges::any_of(parseWorktodo(text, kinds_),
+                             [](const WorkLine& line) { return line.assignment.has_value(); });
 }
 
 Ending WorkQueue::ending() const {

@@ -18,7 +18,7 @@
 namespace gpuowl {
 
 // The values are the program's exit codes.
-enum class Ending { clean = 0, failed = 1, refused = 2 };
+enum class Ending { clean = 0, failed = 1, refused = 2, incomplete = 3, stoppedWithWorkLeft = 75 };
 
 struct Failure {
   Ending ending = Ending::failed;
@@ -36,6 +36,7 @@ struct QueueSettings {
   bool pooled = false;                // machines share the folder
   std::filesystem::path ownFolder{};  // this machine's work folder, if it is not `folder`
   LockTerms locks{};
+  bool awaitOthers = false;  // its workers end only when no line is left, whoever is at work on it
 
   std::filesystem::path queueFile() const { return (folder / queueName).lexically_normal(); }
   std::filesystem::path resultsFile() const { return folder / resultsName; }
@@ -70,6 +71,7 @@ class WorkQueue {
   WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kinds, Log log, std::stop_token stop);
 
   const std::filesystem::path& file() const { return file_.path(); }
+  bool awaitsOthers() const { return settings_.awaitOthers; }
   const JobSettings& jobSettings() const { return jobSettings_; }
 
   // Throws InputError if a result could not be recorded.
@@ -91,6 +93,10 @@ class WorkQueue {
   void reportUndone(const Job& job, const Failure& failure);
   // For what has been left undone so far.
   Ending ending() const;
+  // Whether it has a usable line now.
+  bool holdsWork() const;
+  // Whether finish() has recorded anything.
+  bool hasRecorded() const { return hasRecorded_; }
 
  private:
   struct View;
@@ -121,6 +127,7 @@ class WorkQueue {
   std::stop_token stop_;
   Notices notices_;
   QueueFile file_;
+  std::atomic<bool> hasRecorded_ = false;
 
   mutable std::mutex mutex_;  // for the members below
   std::map<std::string, std::filesystem::file_time_type> firstRenewalSeen_;

@@ -34,6 +34,7 @@ void WorkQueue::finish(ClaimedTask& task, const Result& result, const std::funct
       task.log.write(fmt::format("{}: reading it again", error.what()));
     }
   }
+  hasRecorded_ = true;
   try {
     task.task->retire(queued);
   } catch (const FileError& error) {

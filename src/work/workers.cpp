@@ -9,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "work/pause.h"
 #include "work/station.h"
 
 namespace gpuowl {
@@ -43,19 +44,29 @@ Outcome compute(ClaimedTask& task, const WorkQueue& queue, const Worker& worker,
   const auto stationOf = [&](u32 lane) -> Station& {
     return lane == 1 && worker.twinStation != nullptr ? *worker.twinStation : worker.station;
   };
+  Pause pause(worker.pauseFolder);
+  const auto mustStop = [&] { return stop.stop_requested() || task.claim->lost(); };
   const Workbench bench = {.backend = [&](EngineChoice choice, u32 lane) -> Backend& {
                              return stationOf(lane).backendFor(job.exponent(), choice);
                            },
                            .device = [&]() -> const Device& { return worker.station.device(); },
-                           .stopRequested = [&] { return stop.stop_requested() || task.claim->lost(); },
+                           .stopRequested = [&] { return mustStop() || pause.requested(); },
                            .progress = [&](const TaskProgress& progress) { worker.progress(job, progress); },
                            .releaseDevice = releaseDevice};
-  for (u32 lane = 0; lane < 2 && task.assignment.firstTime && !task.mayBeRecorded; ++lane) {
-    if (!stationOf(lane).requireSelfTest(job.exponent(), queue.jobSettings().engine, bench.stopRequested))
-      return {};
+  const auto run = [&]() -> Outcome {
+    worker.admit(job.effort().times(1 - task.fractionSaved));
+    for (u32 lane = 0; lane < 2 && task.assignment.firstTime && !task.mayBeRecorded; ++lane) {
+      if (!stationOf(lane).requireSelfTest(job.exponent(), queue.jobSettings().engine, bench.stopRequested))
+        return {};
+    }
+    const AtExit clearProgress([&] { worker.progress(job, std::nullopt); });
+    return task.task->run(bench);
+  };
+  while (pause.sitOut(job.name(), task.log, mustStop)) {
+    Outcome outcome = run();
+    if (outcome.result || outcome.mismatch || !pause.interrupted()) return outcome;
   }
-  const AtExit clearProgress([&] { worker.progress(job, std::nullopt); });
-  return task.task->run(bench);
+  return {};
 }
 
 void record(ClaimedTask& task, const Result& result, WorkQueue& queue, const std::function<void()>& onDelay) {
@@ -150,7 +161,9 @@ class Crew {
         ++busy_;
         return std::move(lastOffer_.task);
       }
-      if (busy_ == 0 && !lastOffer_.mayFreeUp && !lastOffer_.locked) break;
+      if (busy_ == 0 && !lastOffer_.mayFreeUp && !lastOffer_.locked &&
+          (lastOffer_.busy == 0 || !queue_.awaitsOthers()))
+        break;
       if (lastOffer_.mayFreeUp && !std::exchange(said, true)) {
         log.write("other machines have claimed the remaining work: waiting to see that they are alive");
       }
@@ -261,7 +274,7 @@ Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log&
   }
   Ending worst = Ending::clean;
   for (std::future<Ending>& ending : endings) worst = std::max(worst, ending.get());
-  if (worst == Ending::clean && !stop.stop_requested() && !crew.paused()) {
+  if (worst == Ending::clean && !stop.stop_requested() && !crew.paused() && !queue.awaitsOthers()) {
     worst = explainIdleness(queue.file(), crew.lastOffer(), crew.didWork(), log);
   }
   return std::max({worst, queue.ending(), crew.mismatched() ? Ending::failed : Ending::clean});

@@ -21,6 +21,9 @@ struct Worker {
   Station* twinStation = nullptr;  // for the second run of a twin; `station` if null
   // Called from any thread, and with nothing when the task ends.
   std::function<void(const Job&, std::optional<TaskProgress>)> progress = [](const Job&, auto) {};
+  // Throws InputError for more work than the device should be given.
+  std::function<void(const Effort&)> admit = [](const Effort&) {};
+  std::filesystem::path pauseFolder{};  // where the file "pause" is looked for; empty for nowhere
 };
 
 Ending runOne(const JobPointer& job, WorkQueue& queue, const Worker& worker, const std::stop_token& stop);

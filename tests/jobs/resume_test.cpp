@@ -261,7 +261,8 @@ TEST_CASE("permanent checkpoints outlast the test, and can be continued") {
     rig.settings.choices.saveStep = 300;
     const Answer outcome = rig.finish();
     const std::vector<fs::path> kept = listFolder(listFolder(rig.folder / "kept").at(0));
-    REQUIRE(kept.size() == 3);
+    // Three steps, the last iteration, and the evidence.
+    REQUIRE(kept.size() == 5);
 
     Rig other(kind, 1009);
     other.settings.importFile = kept[1];

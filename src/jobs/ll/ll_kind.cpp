@@ -11,13 +11,10 @@ namespace gpuowl {
 
 namespace {
 
-// The theorem holds for odd exponents. 2^2-1 is prime, and has no iterations to do.
-Residue firstTerm(u32 exponent) { return {exponent, exponent == 2 ? 0 : 4}; }
-
 class LucasLehmerTask : public TestTask {
  public:
   LucasLehmerTask(const TestJob& job, const TaskSite& site)
-      : TestTask(job, site, firstTerm(job.exponent())) {}
+      : TestTask(job, site, firstLucasLehmerTerm(job.exponent())) {}
 
  private:
   bool compute(const LoopParts& parts) override {
@@ -35,7 +32,7 @@ class LucasLehmerTask : public TestTask {
   // There is no state of our own to fall back on, so this one check comes before the first iteration.
   std::optional<Residue> residueOf(const ForeignSave& save, CheckedEngine& engine) override {
     BackgroundTask<std::optional<Symptom>> audit(
-        [start = TestState{0, std::make_shared<const Residue>(firstTerm(save.exponent()))},
+        [start = TestState{0, std::make_shared<const Residue>(firstLucasLehmerTerm(save.exponent()))},
          state = TestState{save.iteration, std::make_shared<const Residue>(save.data)},
          limit = site().settings.of<LucasLehmerSettings>().replayLimit](const std::stop_token& abandoned) {
           return auditLucasLehmer(start, state, limit, abandoned);

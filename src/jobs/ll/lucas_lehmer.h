@@ -11,6 +11,9 @@ namespace gpuowl {
 // The last iterations of a prime, which are done again at another shift.
 constexpr u32 lastStretch = 1000;
 
+// The theorem holds for odd exponents. 2^2-1 is prime, and has no iterations to do.
+inline Residue firstLucasLehmerTerm(u32 exponent) { return {exponent, exponent == 2 ? 0 : 4}; }
+
 // Two lanes are compared at every capture.
 std::unique_ptr<Method> startLucasLehmer(std::vector<Lane> lanes, const Checkpoint& checkpoint);
 

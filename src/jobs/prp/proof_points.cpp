@@ -101,9 +101,17 @@ void ProofPoints::fitDisk(u32 iteration) {
   };
   u32 power = power_;
   while (pointsToCome(power) > 0 && !diskHasRoom(pointsToCome(power))) --power;
-  const u64 neededBytes = (pointsToCome(power_) + reservedResidues) * pointFileBytes(exponent_);
-  lowerPower(power,
-             fmt::format("the disk has less than {:.3g} GB free", static_cast<double>(neededBytes) / 1e9));
+  const auto gigabytes = [&](u64 points) {
+    return static_cast<double>(points * pointFileBytes(exponent_)) / 1e9;
+  };
+  lowerPower(power, fmt::format("the disk has less than {:.3g} GB free",
+                                gigabytes(pointsToCome(power_) + reservedResidues)));
+  if (pointsToCome(power_) == 0) return;
+  const double toCome = gigabytes(pointsToCome(power_));
+  log_.write(fmt::format(
+      "the proof of M{} at power {} will take {} {}of disk until the test ends", exponent_, power_.load(),
+      toCome < 1 ? fmt::format("{:.1f} MB", std::max(1000 * toCome, 0.1)) : fmt::format("{:.1f} GB", toCome),
+      iteration == 0 ? "" : "more "));
 }
 
 bool ProofPoints::diskHasRoom(u64 pointCount) const {

@@ -38,7 +38,7 @@ class PrpLoop : public GerbiczLoop {
 
 class PrpTask : public TestTask {
  public:
-  PrpTask(const TestJob& job, const TaskSite& site) : TestTask(job, site, Residue(job.exponent(), 3)) {}
+  PrpTask(const TestJob& job, const TaskSite& site) : TestTask(job, site, Residue(job.exponent(), prpBase)) {}
 
  private:
   std::filesystem::path pointFolder() const { return files().ownPath("points"); }

@@ -7,6 +7,8 @@
 
 namespace gpuowl {
 
+constexpr u32 prpBase = 3;
+
 // 3^(N-1) from 3^(2^p): the residue of types 1 and 5.
 Residue fermatResidue(const Residue& last);
 

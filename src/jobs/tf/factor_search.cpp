@@ -32,7 +32,7 @@ double workDone(const SearchState& state, const Level& level) {
 TaskProgress progressOf(const SearchState& state, const Level& level, double ghzDaysPerDay) {
   const FactorJob& job = state.job;
   const double end = workUpTo(job.exponent, job.highBits);
-  const double whole = end - workUpTo(job.exponent, job.lowBits);
+  const double whole = ghzDaysOf(job);
   const double left = state.finished ? 0 : end - workDone(state, level);
   return {.fraction = whole > 0 ? 1 - left / whole : 1,
           .secondsLeft = ghzDaysPerDay > 0 ? left / ghzDaysPerDay * secondsPerDay : 0};
@@ -175,6 +175,10 @@ class SearchRun {
 };
 
 }  // namespace
+
+double ghzDaysOf(const FactorJob& job) {
+  return workUpTo(job.exponent, job.highBits) - workUpTo(job.exponent, job.lowBits);
+}
 
 TaskProgress progressOf(const SearchState& state) {
   return progressOf(state, Level(state.job.exponent, state.bits), state.ghzDaysPerDay());

@@ -10,6 +10,7 @@ namespace gpuowl {
 void runSearch(SearchState& state, const SearchFile& file, const JobSettings& settings,
                const Workbench& bench, const Log& log);
 
+double ghzDaysOf(const FactorJob& job);
 // Of the whole job, by work.
 TaskProgress progressOf(const SearchState& state);
 

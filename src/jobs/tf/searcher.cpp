@@ -162,7 +162,7 @@ struct Searcher::Parts {
   u32 longestStretch = 0;
   u32 mostStretches = 0;
   cl::Context context = contextFor(plan.device);
-  Queue queue{context, plan.timeKernels};
+  Queue queue{context, plan.timeKernels, plan.device.throttle};
   cl::Buffer moduli;
   cl::Buffer multipliers;
   cl::Buffer patterns;

@@ -75,6 +75,7 @@ class FactoringJob : public Job {
   std::string name() const override {
     return fmt::format("TF {} from 2^{} to 2^{}", job_.exponent, job_.lowBits, job_.highBits);
   }
+  Effort effort() const override { return {.exponent = exponent(), .ghzDays = ghzDaysOf(job_)}; }
   void requireRunnable(const JobSettings& /*settings*/) const override { gpuowl::requireRunnable(job_); }
   std::unique_ptr<Task> open(const TaskSite& site) const override {
     return std::make_unique<FactoringTask>(job_, site);

@@ -260,7 +260,8 @@ TEST_CASE("a finished test gives the same outcome until it is retired, and then 
   const Answer again = rig.finish();
   CHECK(rig.device.created.empty());
   CHECK(again.result.findings == first.result.findings);
-  CHECK(listFolder(listFolder(rig.folder / "kept").at(0)).size() == 2);
+  // Two generations, and the evidence.
+  CHECK(listFolder(listFolder(rig.folder / "kept").at(0)).size() == 3);
 
   rig.device.squarings = 0;
   CHECK(rig.finish().prime);
