@@ -138,7 +138,7 @@ std::optional<FileLock::Holder> FileLock::witnessedHolder() const {
   return std::nullopt;
 }
 
-bool FileLock::isDead(const Holder& holder, std::chrono::seconds lease) {
+bool FileLock::isDead(const Holder& holder, std::chrono::milliseconds lease) {
   if (holder.host != self_.host) {
     draft_.truncate(0);
     draft_.write(asBytes(" "));
@@ -151,7 +151,7 @@ bool FileLock::isDead(const Holder& holder, std::chrono::seconds lease) {
          Holder::of(draft_.path()) == holder;
 }
 
-bool FileLock::clearTheWay(const Log& log, std::chrono::seconds lease) {
+bool FileLock::clearTheWay(const Log& log, std::chrono::milliseconds lease) {
   const std::optional<fs::file_time_type> renewed = modifiedAt(path_);
   if (!renewed) return true;
   const fs::path broken = fs::path(draft_.path()) += ".broken";

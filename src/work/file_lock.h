@@ -27,7 +27,7 @@ struct WaitStopped : std::exception {};
 struct LockTerms {
   std::string host = hostName();
   // Another machine's lock is dead if it was not renewed for so long, by the file server's clock.
-  std::chrono::seconds lease{300};
+  std::chrono::milliseconds lease = std::chrono::minutes(5);
   // A wait for longer is worth a line in the log, and other work.
   std::chrono::milliseconds patience{2000};
   // Gets the file whose lock has just been taken from another machine, which may be only suspended.
@@ -77,8 +77,8 @@ class FileLock {
 
   FileLock(const std::filesystem::path& file, Holder self, File draft);
   std::optional<Holder> witnessedHolder() const;
-  bool isDead(const Holder& holder, std::chrono::seconds lease);
-  bool clearTheWay(const Log& log, std::chrono::seconds lease);
+  bool isDead(const Holder& holder, std::chrono::milliseconds lease);
+  bool clearTheWay(const Log& log, std::chrono::milliseconds lease);
   bool create();
   void keepRenewing(File file, const std::stop_token& stop);
 

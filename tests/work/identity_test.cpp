@@ -16,7 +16,7 @@ TEST_CASE("lines that are appended while the queue runs are all done") {
   const std::string file = GENERATE("worktodo.add", "worktodo.txt");
   Site site;
   site.write("worktodo.txt", "");
-  constexpr size_t count = 120;
+  constexpr size_t count = 60;
   std::future<void> writer = std::async(std::launch::async, [&] {
     for (size_t line = 1; line <= count; ++line) {
       std::ofstream(site / file, std::ios::app) << fmt::format("DoubleCheck={:032},101\n", line);

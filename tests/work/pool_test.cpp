@@ -17,15 +17,25 @@ u64 numberInEnvironment(const char* name, u64 otherwise) {
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 
+// A job takes a few milliseconds, so a machine loses its locks only when it is suspended or starved.
+constexpr std::chrono::milliseconds shortLease{60};
+
 Ending workInPool(const fs::path& pool, const std::string& host, const Log& log, const Device& device) {
   JobSettings job;
   job.choices.proofPower = 2;
   job.saveInterval = std::chrono::microseconds(300);
+  std::stop_source stop;
+  const std::jthread patience([&](const std::stop_token& done) {
+    for (u32 tick = 0; tick < 12'000 && !done.stop_requested(); ++tick)
+      sleepFor(std::chrono::milliseconds(5));
+    stop.request_stop();
+  });
   Station station(device, {}, {}, false, allKinds(), log);
   return guarded(log, [&] {
-    WorkQueue queue({.folder = pool, .pooled = true, .locks = {.host = host}}, job, allKinds(), log, {});
+    WorkQueue queue({.folder = pool, .pooled = true, .locks = {.host = host, .lease = shortLease}}, job,
+                    allKinds(), log, stop.get_token());
     queue.requireUsableResults();
-    return runQueue(queue, {{station}}, log, {});
+    return runQueue(queue, {{station}}, log, stop.get_token());
   });
 }
 
@@ -49,6 +59,7 @@ class PoolRound {
     }
     for (size_t machine = 0; machine < machines_.size(); ++machine) bury(machine);
     while (!waiting_.empty()) editQueue();
+    sleepFor(shortLease + std::chrono::milliseconds(20));
   }
 
   void judge() const {
@@ -97,30 +108,16 @@ class PoolRound {
     }
   }
 
-  // Time passes for a machine that is dead or suspended.
-  void ageLocks(size_t machine) const {
-    for (const fs::path& file : listFolder(pool_.path())) {
-      const std::string holder = pool_.read(file);
-      const bool isLock = file.filename().string().find(".lck") != std::string::npos;
-      const bool isLast = !machines_[0] && !machines_[1];
-      std::error_code gone;
-      if (isLock && (isLast || holder.starts_with(hostOf(machine) + ' ')))
-        fs::last_write_time(file, fs::last_write_time(file, gone) - pastTheLease, gone);
-    }
-  }
-
   void bury(size_t machine) {
     std::optional<RunningProgram>& program = machines_.at(machine);
     if (program) history_ += fmt::format("{}:\n{}", hostOf(machine), program->output());
     program.reset();
     fs::remove(signals_ / hostOf(machine));
-    ageLocks(machine);
   }
 
   void tend(size_t machine) {
     std::optional<RunningProgram>& program = machines_.at(machine);
     if (program && program->running() && signals_.has(hostOf(machine))) {
-      ageLocks(machine);
       if (random_() % 3 == 0) fs::remove(signals_ / hostOf(machine));
     } else if (!program || !program->running() || random_() % 4 == 0) {
       bury(machine);

@@ -50,7 +50,7 @@ void dieAtFileOperations(u64 stride) {
 
 TEST_CASE("a lock is broken only if its holder is dead") {
   const Site site;
-  const auto canTake = [&](const std::string& holder, std::chrono::seconds age = {}) {
+  const auto canTake = [&](const std::string& holder, std::chrono::milliseconds age = {}) {
     site.leaveLock("file.lck", holder, age);
     const bool taken = FileLock::tryTake(site / "file", site.log) != nullptr;
     CHECK(listFolder(site.path()).size() == (taken ? 0 : 1));

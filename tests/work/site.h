@@ -9,7 +9,7 @@
 
 namespace gpuowl {
 
-const std::chrono::seconds pastTheLease = LockTerms().lease + std::chrono::seconds(5);
+const std::chrono::milliseconds pastTheLease = LockTerms().lease + std::chrono::seconds(5);
 
 struct Site : WorkFolder {
   Site() { settings.folder = path(); }
@@ -29,7 +29,8 @@ struct Site : WorkFolder {
   size_t said(std::string_view part) const { return countOf(log.captured(), part); }
 
   // A lock as another process leaves it.
-  void leaveLock(const std::string& name, const std::string& holder, std::chrono::seconds age = {}) const {
+  void leaveLock(const std::string& name, const std::string& holder,
+                 std::chrono::milliseconds age = {}) const {
     write(name, holder);
     std::filesystem::last_write_time(*this / name, std::filesystem::file_time_type::clock::now() - age);
   }
