@@ -27,12 +27,28 @@ std::string canonicalName(By by, std::string_view text) {
   return name;
 }
 
+// "PLATFORM:GPU", as PRPLL counts them; empty for a device that is no GPU.
+std::string platformName(const Device& device, std::span<const Device> devices) {
+  const auto before = std::ranges::count_if(devices, [&](const Device& each) {
+    return each.isGpu && each.platform == device.platform && each.index < device.index;
+  });
+  return device.isGpu ? fmt::format("{}:{}", device.platform, before) : "";
+}
+
+std::string parseNumberedName(std::string_view name) {
+  const size_t colon = name.find(':');
+  const std::string first = std::to_string(parseWholeNumber(name.substr(0, colon), "a device's number"));
+  if (colon == std::string_view::npos) return first;
+  return fmt::format("{}:{}", first, parseWholeNumber(name.substr(colon + 1), "a device's number"));
+}
+
 const Device& findDevice(By by, const std::string& name, std::span<const Device> devices) {
   for (const Device& device : devices) {
     const std::string own = by == By::uid   ? device.uid
                             : by == By::pci ? device.pci
                                             : std::to_string(device.index);
     if (!own.empty() && canonicalName(by, own) == canonicalName(by, name)) return device;
+    if (by == By::number && name == platformName(device, devices)) return device;
     // Its driver does not tell the domain.
     if (by == By::pci && std::ranges::count(own, ':') == 1 && upperCase(name).ends_with(upperCase(":" + own)))
       return device;
@@ -50,8 +66,7 @@ DeviceChoice parseDeviceChoice(By by, std::string_view text) {
   if (by == By::number && upperCase(text) == "ALL") return {By::all};
   DeviceChoice choice{by};
   for (const std::string_view name : splitAtCommas(text)) {
-    choice.names.push_back(by == By::number ? std::to_string(parseWholeNumber(name, "a device's number"))
-                                            : std::string(name));
+    choice.names.push_back(by == By::number ? parseNumberedName(name) : std::string(name));
   }
   return choice;
 }

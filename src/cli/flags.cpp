@@ -79,10 +79,16 @@ void askFor(Options& options, const FlagValue& /*value*/) {
   options.action = Plain;
 }
 
+// Other programs also take a shape (1K:13:256), a list, a range (7M-8M) and a step (+2), and a config.txt
+// that was theirs may name a length that only they have.
 void setLength(Options& options, const FlagValue& value) {
-  if (value.text.find(':') == std::string::npos) {
+  try {
     options.job.engine.length = parseLength(value.text);
-  } else {
+  } catch (const InputError&) {
+    const bool isLength = value.text.find_first_of(":,+-") == std::string::npos;
+    const bool isTheirs = !value.text.empty() && value.text.find_first_not_of("0123456789.KkMm:,+-") == std::string::npos;
+    if ((isLength && !value.isInConfig()) || (!isTheirs && value.text.find(':') == std::string::npos)) throw;
+    options.job.engine.length = 0;
     options.notices.push_back(fmt::format("-fft {} is another program's tuning, and is ignored", value.text));
   }
 }
@@ -246,13 +252,19 @@ constexpr Flag flagTable[] = {
   {files, "csv", "FILE", "also write the figures of -bench there",
    [](Options& options, Value value) { options.csvFile = value.path(); }},
 
-  // PRPLL's and gpuowl 7's, which users have in config.txt.
+  // Those of gpuowl 6 and 7 and of PRPLL, which users have in config.txt.
   foreignFlag("use", "X"), foreignFlag("block", "X"), foreignFlag("carry", "X"), foreignFlag("maxAlloc", "X"),
   foreignFlag("unsafeMath", ""), foreignFlag("keep", "X"), foreignFlag("smallest", ""),
   foreignFlag("cache", ""), foreignFlag("od", "X"), foreignFlag("roe", ""), foreignFlag("verbose", "[X]"),
   foreignFlag("v", "[X]"), foreignFlag("tmpDir", "X"), foreignFlag("autoverify", "X"), foreignFlag("yield", ""),
   foreignFlag("nospin", ""), foreignFlag("binary", "X"), foreignFlag("B1", "X"), foreignFlag("B2", "X"),
   foreignFlag("rB2", "X"), foreignFlag("mprimeDir", "X"),
+  foreignFlag("mprimeStage2", ""), foreignFlag("mlucasDir", "X"), foreignFlag("mlucasStage2", ""),
+  foreignFlag("pm1TestsSaved", "X"), foreignFlag("prpPm1", "[X]"), foreignFlag("progress", ""),
+  foreignFlag("cleanup", ""), foreignFlag("jacobi", "X"), foreignFlag("maxBufs", "X"), foreignFlag("from", "X"),
+  foreignFlag("safeMath", ""), foreignFlag("flush", "X"), foreignFlag("profile", ""), foreignFlag("notime", ""),
+  foreignFlag("ctune", "[X]"), foreignFlag("qtune", "[X]"), foreignFlag("ztune", ""), foreignFlag("carryTune", ""),
+  foreignFlag("roeTune", "[X]"), foreignFlag("qroeTune", "[X]"),
 };
 // clang-format on
 

@@ -15,6 +15,7 @@ struct FlagValue {
   std::filesystem::path base;  // where a relative path starts: empty on the command line
 
   std::filesystem::path path() const { return base / text; }
+  bool isInConfig() const { return !base.empty(); }
 };
 
 enum class FlagGroup { action, test, device, files, foreign };

@@ -70,6 +70,13 @@ void refuseUnknownFlag(std::string_view word) {
   }
 }
 
+// The one flag whose letter case counts: gpuowl 7's -D is a step of P-1, and -d the device.
+const Flag& flagOf(const po::option& option) {
+  static constexpr Flag step = {FlagGroup::foreign, "D", "X", "", nullptr};
+  if (option.string_key == "d" && option.original_tokens.front().find("-D") <= 1) return step;
+  return *std::ranges::find(allFlags(), option.string_key.empty() ? "ll" : option.string_key, &Flag::name);
+}
+
 void applyFlag(Options& options, const Flag& flag, const FlagValue& value) {
   if (flag.group == FlagGroup::foreign) {
     options.notices.push_back(fmt::format("-{} is another program's flag, and is ignored", flag.name));
@@ -85,7 +92,7 @@ void applyWords(Options& options, const std::vector<std::string>& words, const f
   std::string action;
   for (const po::option& option : freeExponents(parseWords(words))) {
     const bool isBare = option.string_key.empty();
-    const Flag& flag = *std::ranges::find(allFlags(), isBare ? "ll" : option.string_key, &Flag::name);
+    const Flag& flag = flagOf(option);
     const FlagValue value{option.value.empty() ? "" : option.value.front(), configFolder};
     const std::string shown = isBare ? excerpt(value.text) : '-' + option.string_key;
     if (isBare || flag.argument.starts_with('[')) refuseUnknownFlag(value.text);

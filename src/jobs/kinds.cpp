@@ -26,7 +26,7 @@ JobPointer jobSavedIn(const std::filesystem::path& file) {
   }
   std::sort(record.factors.begin(), record.factors.end());
   if (record.kind == TestKind::cert) return certJob(record.exponent, record.total);
-  return record.kind == TestKind::prp ? prpJob(record.exponent, record.factors)
+  return record.kind == TestKind::prp ? prpJob(record.exponent, record.factors, record.residueType)
                                       : lucasLehmerJob(record.exponent);
 }
 

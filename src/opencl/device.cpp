@@ -79,6 +79,7 @@ std::vector<Device> listDevices() {
       platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
       for (const cl::Device& handle : handles) {
         devices.push_back(describeDevice(handle, static_cast<u32>(devices.size())));
+        devices.back().platform = static_cast<u32>(&platform - platforms.data());
       }
     }
     return devices;

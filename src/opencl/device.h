@@ -18,6 +18,7 @@ class Throttle;
 // The limits are those that the driver reports. Lowering one in a copy makes the program keep to it.
 struct Device {
   u32 index = 0;                // counted over all platforms: the N of -device N
+  u32 platform = 0;             // counted from 0
   _cl_device_id* id = nullptr;  // a cl_device_id
   std::string name;
   std::string vendor;

@@ -41,6 +41,7 @@ std::string chooseSeries(const fs::path& folder, TestKind kind,
 std::string keptName(const TestRecord& record) {
   const std::string name =
       fmt::format("{}-{}-shift{}", record.exponent, firstSeries(record.kind), record.startShift);
+  if (record.residueType != 0) return fmt::format("{}-type{}", name, record.residueType);
   if (record.kind != TestKind::cert && record.factors.empty()) return name;
   const std::string identity =
       fmt::format("{} {} {}", fieldText(record.factors), record.startRes64, record.total);

@@ -15,6 +15,7 @@ namespace gpuowl {
 std::string TestJob::name() const {
   std::string text = fmt::format("{} {}", kindName(identity_.kind), exponent());
   for (const mpz_class& factor : identity_.factors) text += '/' + factor.get_str();
+  if (identity_.residueType != 0) text += fmt::format(" of residue type {}", identity_.residueType);
   return text;
 }
 
@@ -59,7 +60,7 @@ std::vector<SavedJob> TestWorkKind::saved(const std::filesystem::path& jobFolder
     for (const auto& [name, count] : errors.named()) details["errors"][name] = count;
     details["errors"]["Stall"] = errors.stall;
     if (!record.factors.empty()) details["known-factors"] = decimalTexts(record.factors);
-    jobs.push_back({.job = job({kind_, record.exponent, record.total, record.factors, series.name}),
+    jobs.push_back({.job = job({kind_, record.exponent, record.total, record.factors, series.name, record.residueType}),
                     .id = record.id,
                     .finished = record.finished,
                     .progress = progressAt(record, iteration),

@@ -12,6 +12,7 @@ struct TestIdentity {
   u32 total = 0;                     // iterations
   std::vector<mpz_class> factors{};  // known ones, ascending
   std::string series{};              // if the job was found in a folder, and not asked for
+  u32 residueType = 0;  // as in TestRecord
 };
 
 class TestJob : public Job {

@@ -52,6 +52,7 @@ Checkpoint TestTask::adopt(Checkpoint checkpoint) const {
   }
   if (!checkpoint.verified.residue) checkpoint.verified = {0, start_};
   record.factors = identity_.factors;
+  record.residueType = identity_.residueType;
   record.startSha3 = hexOf(sha3Of({start_->bytes()}));
   record.id = site_.id;
   record.unsafe |= site_.settings.unsafeSetting().has_value();

@@ -44,6 +44,7 @@ void forEachField(auto& checkpoint, auto visit) {
   visit("exponent", record.exponent);
   visit("total", record.total);
   visit("factors", record.factors);
+  visit("residue-type", record.residueType, 2);
   visit("start-res64", record.startRes64);
   visit("start-sha3", record.startSha3, 2);
   visit("assignment-id", record.id, 2);
@@ -77,7 +78,7 @@ bool isConsistent(const Checkpoint& checkpoint) {
   if (verified > iteration || iteration > record.total) return false;
   if (iteration == record.total ? verified != iteration : record.finished) return false;
   if (record.kind == TestKind::lucasLehmer) return block == 0 && record.total == record.exponent - 2;
-  if (record.kind == TestKind::prp && record.total != record.exponent) return false;
+  if (record.kind == TestKind::prp && record.total != prpIterations(record.exponent, record.residueType)) return false;
   if (iteration == verified) return block == 0;
   return block != 0 && block - (iteration - verified) % block <= record.total - iteration;
 }

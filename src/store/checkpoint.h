@@ -19,6 +19,11 @@ enum class TestKind { lucasLehmer, prp, cert };
 // "LL", "PRP" or "Cert".
 std::string_view kindName(TestKind kind);
 
+// Residue types 2 and 4 come from the last squaring but one, so their tests end there.
+constexpr u32 prpIterations(u32 exponent, u32 residueType) {
+  return residueType == 2 || residueType == 4 ? exponent - 1 : exponent;
+}
+
 // A test's numbers at one iteration. Copies share the residues.
 struct TestState {
   u32 iteration = 0;
@@ -35,6 +40,7 @@ struct TestRecord {
   u32 exponent = 0;
   u32 total = 0;  // iterations
   std::vector<mpz_class> factors{};
+  u32 residueType = 0;  // PRP: 2, 3 or 4, or 0 for the usual one
   u64 startRes64 = 0;
   std::string startSha3{};  // of the whole starting value; empty in version 1
   std::string id{};         // of the assignment that it last ran under

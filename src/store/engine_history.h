@@ -21,7 +21,9 @@ struct ErrorCounts {
   u32 gerbicz = 0;
   u32 mismatch = 0;  // two computations of one value differed
   u32 memory = 0;    // data changed in the device's memory
+  u32 importedCode = 0;  // the bits of an imported error-code for which we have no counter
 
+  static ErrorCounts fromErrorCode(u32 code);
   // Of the hardware errors, so without the stalls.
   u32 total() const { return roundOff + invalid + stuck + jacobi + gerbicz + mismatch + memory; }
   // The same, each under the name that the results use.
@@ -64,6 +66,7 @@ void forEachHistoryField(auto& history, auto visit, u32 since = 1) {
   visit("errors-gerbicz", history.errors.gerbicz);
   visit("errors-mismatch", history.errors.mismatch);
   visit("errors-memory", history.errors.memory, since);
+  visit("errors-imported-code", history.errors.importedCode, since);
 }
 
 }  // namespace gpuowl

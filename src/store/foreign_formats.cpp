@@ -59,6 +59,12 @@ Residue parseOwlData(Bytes rest, u32 exponent, std::optional<u32> crc, std::stri
   return Residue::fromBytes(exponent, words);
 }
 
+// Versions 10 and 11 of a PRP save have only the import's own check, which is far the stronger.
+Residue parseUncheckedOwlData(Bytes rest, u32 exponent) {
+  requireUsable(exponent, 0);
+  return Residue::fromBytes(exponent, sliceOf(rest, 0, paddedResidueBytes(exponent)));
+}
+
 ForeignSave parseOwlLucasLehmer(Bytes bytes) {
   Scanner scanner(asText(bytes));
   const bool crcInHeader = scanner.accept("OWL LL 1 E=");
@@ -79,10 +85,12 @@ ForeignSave parseOwlLucasLehmer(Bytes bytes) {
 
 ForeignSave parseOwlPrp(Bytes bytes) {
   Scanner scanner(asText(bytes));
-  const bool labelled = scanner.accept("OWL PRP 13 N=1*2^");
-  if (!labelled && !scanner.accept("OWL PRP 12 ")) {
-    throw InputError("it is a PRP save of a gpuowl before 7.2, whose format is not supported");
+  const u32 version = scanner.expect("OWL PRP ").number<u32>();
+  if (version < 10 || version > 13) {
+    throw InputError(fmt::format("it is a PRP save of gpuowl or PRPLL in format {}, which is not supported", version));
   }
+  const bool labelled = version == 13;
+  scanner.expect(labelled ? " N=1*2^" : " ");
   const auto field = [&](std::string_view label) -> Scanner& {
     return scanner.expect(labelled ? label : " ");
   };
@@ -94,11 +102,14 @@ ForeignSave parseOwlPrp(Bytes bytes) {
   std::optional<u32> crc;
   if (labelled) {
     scanner.expect(" time=").runOf("0123456789.");
-  } else {
+  } else if (version == 12) {
     crc = scanner.expect(" ").number<u32>();
+  } else if (scanner.accept(" ")) {
+    scanner.runOf("0123456789 ");  // of a P-1 that ran along
   }
-  const std::string program = labelled ? "PRPLL" : "gpuowl 7";
-  Residue product = parseOwlData(bytes.subspan(scanner.expect("\n").position()), exponent, crc, program);
+  const std::string program = labelled ? "PRPLL" : version == 10 ? "gpuowl 6" : "gpuowl 7";
+  const Bytes rest = bytes.subspan(scanner.expect("\n").position());
+  Residue product = version >= 12 ? parseOwlData(rest, exponent, crc, program) : parseUncheckedOwlData(rest, exponent);
   if (block == 0 || block > largestOwlBlock || iteration % block != 0 || iteration >= exponent) {
     throw InputError(fmt::format("its iteration {} and block {} do not fit the test", iteration, block));
   }
@@ -197,16 +208,13 @@ ForeignSave parsePrime95(Bytes bytes) {
 
   ForeignSave save =
       lucasLehmerSave("Prime95", counter - 2, Residue::fromBytes(exponent, words).unshifted(shift), shift);
-  save.errors = {.roundOff = errorCode >> 8 & 63,
-                 .repeated = errorCode >> 24 & 63,
-                 .invalid = errorCode >> 16 & 15,
-                 .stuck = errorCode >> 14 & 1,
-                 .jacobi = errorCode >> 4 & 15};
+  save.errors = ErrorCounts::fromErrorCode(errorCode);
   return save;
 }
 
 // Two marks, a 64-bit iteration, the unshifted residue, its res64 and its remainders by 2^35-1 and 2^36-1 in
-// 5 bytes each; since version 18 also 3 bytes of FFT length and a 64-bit shift.
+// 5 bytes each; since version 18 also 3 bytes of FFT length and a 64-bit shift; later still, words that
+// count the round-off and the Gerbicz errors.
 ForeignSave parseMlucas(Bytes bytes, u32 exponent) {
   if (exponent == 0) throw InputError("a save of Mlucas does not hold its exponent: name it pEXPONENT");
   requireUsable(exponent, 0);
@@ -220,7 +228,10 @@ ForeignSave parseMlucas(Bytes bytes, u32 exponent) {
                       remainder(36) == integerAt(trailer, 13, 5),
                   fmt::format("Mlucas, or not one of exponent {}", exponent));
   const u64 shift = trailer.size() == 18 ? 0 : integerAt(trailer, 21, 8);
-  return lucasLehmerSave("Mlucas", integerAt(bytes, 2, 8), std::move(residue), shift);
+  ForeignSave save = lucasLehmerSave("Mlucas", integerAt(bytes, 2, 8), std::move(residue), shift);
+  if (trailer.size() >= 33) save.errors.roundOff = wordAt(trailer, 29);
+  if (trailer.size() >= 37) save.errors.gerbicz = wordAt(trailer, 33);
+  return save;
 }
 
 }  // namespace
@@ -249,7 +260,7 @@ ForeignSave parseForeignSave(Bytes bytes, u32 exponentInName) {
     throw InputError("it is a PRP save of Prime95 or Mlucas, which is not supported");
   if (start.kind) return start.exponent ? parsePrime95(bytes) : parseMlucas(bytes, exponentInName);
   throw InputError(
-      "it is cut short, or not a save of gpuOwL 0.2, gpuowl 7, PRPLL, CUDALucas, Prime95 or Mlucas");
+      "it is cut short, or not a save of gpuOwL 0.2, gpuowl 6 or 7, PRPLL, CUDALucas, Prime95 or Mlucas");
 }
 
 }  // namespace gpuowl

@@ -94,7 +94,7 @@ std::vector<fs::path> findForeignSaves(const fs::path& folder, u32 exponent, Tes
   std::vector<fs::path> fixedNames;
   if (kind == TestKind::prp) {
     saves = findOwlSaves(folder / number, exponent, ".prp");
-    fixedNames = {fs::path(number) / (number + ".owl")};
+    fixedNames = {fs::path(number) / (number + ".owl"), fs::path(number) / (number + "-old.owl")};
   } else {
     saves = findOwlSaves(folder / ("ll-" + number), exponent, ".ll");
     std::ranges::copy(findOwlSaves(folder / number, exponent, ".ll"), std::back_inserter(saves));

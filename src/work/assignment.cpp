@@ -27,21 +27,46 @@ double parseAmount(std::string_view field, std::string_view what) {
   return *amount;
 }
 
-// Takes the ID, and Prime95's choice of FFT, off the front.
+// Takes the ID off the front.
 std::string takeId(std::vector<std::string_view>& fields) {
   constexpr size_t idSize = 32;
   std::string id = upperCase(fields.front());
   const bool isHex = id.size() == idSize && id.find_first_not_of("0123456789ABCDEF") == std::string::npos;
-  if (isHex || id == "N/A" || id == "0") {
+  if (isHex || id == "N/A" || id == "0" || (id.empty() && fields.size() > 1)) {
     fields.erase(fields.begin());
   } else if (id.size() > idSize / 2 && fields.size() > 1) {
     throw InputError(
         fmt::format("an assignment ID has {} hex digits, unlike {}", idSize, excerpt(fields[0])));
   }
-  for (const std::string_view key : {"FFT=", "FFT2=", "EXT="}) {
-    if (!fields.empty() && upperCase(fields.front()).starts_with(key)) fields.erase(fields.begin());
-  }
   return isHex && id != std::string(idSize, '0') ? id : "";
+}
+
+// Takes Prime95's choices of FFT and file name off the front, and returns the notice about them.
+std::string takePrime95Choices(std::vector<std::string_view>& fields) {
+  std::string notice;
+  for (const std::string_view key : {"FFT=", "FFT2=", "EXT="}) {
+    if (fields.empty() || !upperCase(fields.front()).starts_with(key)) continue;
+    if (notice.empty()) notice = ignoredTuning(fields.front());
+    fields.erase(fields.begin());
+  }
+  return notice;
+}
+
+// The marks are those of mfaktc and CUDALucas.
+std::string_view withoutComment(std::string_view line) {
+  return trimmed(line.substr(0, std::min({line.find("//"), line.find(R"(\\)"), line.find('#')})));
+}
+
+// Takes "KEYWORD=" off the front. A line of numbers alone is a PRP test, as for gpuowl 6.
+std::string takeKeyword(std::string_view& line) {
+  const size_t equals = line.find('=');
+  if (equals == std::string_view::npos) {
+    if (isDecimal(splitAtCommas(line).front())) return "PRP";
+    throw InputError("it has no '=', as in DoubleCheck=77002949");
+  }
+  std::string keyword = upperCase(trimmed(line.substr(0, equals)));
+  line = trimmed(line.substr(equals + 1));
+  return keyword;
 }
 
 // Takes "f1,f2" off the end.
@@ -91,6 +116,7 @@ const WorkKind& kindWith(const std::string& keyword, Kinds kinds) {
     }
   }
   if (std::ranges::count(foreignKeywords, keyword) != 0) throw ForeignLine("it is work for another program");
+  if (keyword == "VERIFY") throw ForeignLine("a proof is checked by gpuowl -verify FILE");
   throw InputError("the kinds of work done here are " + known);
 }
 
@@ -107,7 +133,11 @@ void LineFields::refuseKnownFactors() const {
   if (!knownFactors.empty()) throw InputError("this kind of work takes no known factors");
 }
 
-u32 LineFields::exponent(size_t index) const { return parseWholeNumber(fields[index], "the exponent"); }
+u32 LineFields::exponent(size_t index) const {
+  const std::string_view field = fields[index];
+  const bool marked = upperCase(field.substr(0, 1)) == "M" && isDecimal(field.substr(1));
+  return parseWholeNumber(field.substr(marked ? 1 : 0), "the exponent");
+}
 
 u32 LineFields::mersenneExponent() const {
   const auto number = [&](size_t index) {
@@ -132,21 +162,24 @@ std::string LineFields::withField(size_t index, std::string_view value) const {
   return std::string(text).replace(fields[index].data() - text.data(), fields[index].size(), value);
 }
 
+std::string ignoredTuning(std::string_view field) {
+  return fmt::format("{} in its line is another program's tuning, and is ignored", excerpt(field));
+}
+
 Assignment parseAssignment(std::string_view line, Kinds kinds) {
   // Far above the longest list of known factors.
   constexpr size_t longestLine = 65'536;
   if (line.size() > longestLine) throw InputError(fmt::format("it is longer than {} bytes", longestLine));
   LineFields parts{.text = line};
-  parts.bounds = takeBounds(line);
-  const size_t equals = line.find('=');
-  if (equals == std::string_view::npos) throw InputError("it has no '=', as in DoubleCheck=77002949");
-  parts.keyword = upperCase(trimmed(line.substr(0, equals)));
+  std::string_view rest = withoutComment(line);
+  parts.bounds = takeBounds(rest);
+  parts.keyword = takeKeyword(rest);
   const WorkKind& kind = kindWith(parts.keyword, kinds);
 
-  std::string_view values = trimmed(line.substr(equals + 1));
-  parts.knownFactors = takeKnownFactors(values);
-  parts.fields = splitAtCommas(values);
+  parts.knownFactors = takeKnownFactors(rest);
+  parts.fields = splitAtCommas(rest);
   std::string id = takeId(parts.fields);
+  std::string notice = takePrime95Choices(parts.fields);
   for (const std::string_view field : parts.fields) {
     if (field.size() == 3 && field.front() == '0' && isDecimal(field)) {
       throw InputError(
@@ -155,6 +188,7 @@ Assignment parseAssignment(std::string_view line, Kinds kinds) {
   }
   Assignment assignment = kind.parse(parts);
   assignment.id = std::move(id);
+  if (assignment.notice.empty()) assignment.notice = std::move(notice);
   if (assignment.wish) assignment.wish->bounds = parts.bounds;
   return assignment;
 }

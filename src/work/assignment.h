@@ -45,9 +45,10 @@ struct Assignment {
   std::string id{};        // PrimeNet's 32 upper-case hex digits, or empty
   bool firstTime = false;  // a Test= line, which only a self-tested device gets
   std::optional<FactoringWish> wish{};
+  std::string notice{};  // about a part of the line that is ignored
 };
 
-// A line, taken apart: [B1=n,B2=n;]KEYWORD=[ID,][FFT=x,]FIELD,FIELD...[,"FACTOR,FACTOR..."]
+// A line, taken apart: [B1=n,B2=n;]KEYWORD=[ID,][FFT=x,]FIELD,FIELD...[,"FACTOR,FACTOR..."] [// COMMENT]
 // The methods throw InputError.
 struct LineFields {
   std::string_view text{};  // the whole line, into which `fields` point
@@ -59,6 +60,7 @@ struct LineFields {
   // `form` is for the message.
   void requireCount(size_t least, size_t most, std::string_view form) const;
   void refuseKnownFactors() const;
+  // An M may stand before it.
   u32 exponent(size_t index) const;
   // From the first four fields, k,b,n,c. Throws ForeignLine for other numbers than 2^n-1.
   u32 mersenneExponent() const;
@@ -66,6 +68,9 @@ struct LineFields {
   double testsSaved(size_t index) const;
   std::string withField(size_t index, std::string_view value) const;
 };
+
+// For Assignment::notice.
+std::string ignoredTuning(std::string_view field);
 
 // Checks the form only. Throws InputError, or ForeignLine.
 Assignment parseAssignment(std::string_view line, Kinds kinds);

@@ -222,6 +222,7 @@ std::unique_ptr<ClaimedTask> WorkQueue::tryStart(Assignment assignment, bool onl
     assignment.job = finished->job;
   } else {
     nameOtherWork(*assignment.job, saved, log);
+    if (!assignment.notice.empty()) log.write(fmt::format("{}: {}", name, assignment.notice));
   }
   auto task = std::make_unique<ClaimedTask>(std::move(assignment), std::move(claim), jobSettings_, log);
   // A save that could not be read just now may be a finished one too.

@@ -5,7 +5,7 @@
 namespace gpuowl {
 
 std::vector<WorkLine> parseWorktodo(std::string_view text, Kinds kinds) {
-  constexpr std::string_view commentMarks = "#;/[";
+  constexpr std::string_view commentMarks = R"(#;/\[)";
   std::vector<WorkLine> lines;
   for (const TextLine& line : splitLines(text)) {
     if (commentMarks.find(line.content.front()) != std::string_view::npos) continue;

@@ -115,6 +115,26 @@ TEST_CASE("the command line wins over config.txt, and that over the pool's") {
   CHECK(options.notices.size() == 4);
 }
 
+TEST_CASE("what only tuned another program is ignored, with a notice") {
+  const WorkFolder folder;
+  for (const std::string flag :
+       {"-cleanup", "-jacobi 1000000", "-maxBufs 100", "-D 330", "-fft +2", "-fft -1", "-fft 7M-8M", "-fft 256:13:1K,8M", "-fft 1:1K:8:256:202", "-fft 5.3M",
+        "-from 20000", "-safeMath", "-unsafeMath", "-use NO_ASM,X=1", "-block 400", "-carry long", "-keep proof", "-smallest", "-cache", "-od -5", "-roe", "-verbose", "-v 10", "-tmpdir /x", "-autoverify 9", "-yield", "-nospin", "-binary x", "-mprimeDir x",
+        "-mprimeStage2", "-mlucasDir x", "-mlucasStage2", "-prpPm1", "-progress", "-flush 100", "-profile", "-notime", "-ctune IN_WG=64", "-qtune", "-ztune", "-carryTune", "-roeTune", "-qroeTune"}) {
+    CAPTURE(flag);
+    folder.write("config.txt", "-d 1 " + flag + " -user alice");
+    const Options options = readOptions({"-dir", folder.path().string()});
+    CHECK(options.action == Action::queue);
+    CHECK(options.devices.names == std::vector<std::string>{"1"});
+    CHECK(options.job.engine.length == 0);
+    CHECK(options.queue.reporter.user == "alice");
+    REQUIRE(options.notices.size() == 1);
+    CHECK(countOf(options.notices[0], "is ignored") == 1);
+  }
+  CHECK(countOf(refusalOf({"-fft", "5.3M"}), "no FFT of length") == 1);
+  CHECK(countOf(refusalOf({"-fft", "-iters"}), "fft") != 0);
+}
+
 TEST_CASE("a wrong config.txt is refused with its line") {
   const WorkFolder folder;
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -155,6 +175,8 @@ TEST_CASE("devices are chosen by number, UID or PCI address") {
   CHECK(chosen({"-pci", "0a:00.0"}) == "1");
   CHECK(chosen({"-pci", "00000001:0A:00.0"}) == "2");
   CHECK(chosen({"-uid", "GPU-00112233-AABB"}) == "2");
+  CHECK(chosen({"-d", "0:1"}) == "2");
+  CHECK_THROWS_AS(chosen({"-d", "1:0"}), InputError);
   CHECK_THROWS_AS(chosen({"-d", "3"}), InputError);
   CHECK_THROWS_AS(chosen({"-d", "1,1"}), InputError);
   CHECK_THROWS_AS(chosen({"-uid", ""}), InputError);

@@ -105,7 +105,7 @@ TEST_CASE("Impossible and unsupported foreign saves are refused by name") {
   CHECK(refusalSays(prpllPrpSave(residue, 300, 200, 1, 0), 1009, "block"));
   CHECK(refusalSays(prpllPrpSave(residue, 0, 0, 1, 0), 1009, "block"));
   CHECK(refusalSays(prpllPrpSave(Residue(1009, 0), 200, 200, 0, 0), 1009, "zero"));
-  CHECK(refusalSays(asBytes("OWL PRP 10 1009 400 200 0123456789abcdef 0\n"), 1009, "not supported"));
+  CHECK(refusalSays(asBytes("OWL PRP 9 1009 400 200 0123456789abcdef\n"), 1009, "not supported"));
   CHECK(refusalSays(joined({littleEndian(0x87f2a91b), residue.bytes()}), 1009, "PRP save of Prime95"));
   CHECK(refusalSays(asBytes("Test=1009\n"), 1009, "not a save"));
 }

@@ -44,6 +44,24 @@ TEST_CASE("every form of a work line is understood") {
       {"PRP=1,2,29,-1, \"233, 01103\"", "PRP 29/233/1103"},
       {"CERT=" + lineId + ",1,2,77000003,-1,75196", "Cert 77000003 of 75196 squarings", lineId},
       {"Factor=" + lineId + ",4294967291,70,72", "TF 4294967291 from 2^70 to 2^72", lineId},
+      {"Factor=" + lineId + ",1063,40,42,\"1485761479\"", "TF 1063 from 2^40 to 2^42", lineId},
+      // CUDALucas's
+      {"DoubleCheck=" + lineId + ",1009,1440K", "LL 1009", lineId},
+      {"DoubleCheck=N/A,1009,70,1,2m", "LL 1009"},
+      {"Test=1440K,1009", "LL 1009"},
+      {"Test=1009 // note, with = and \"", "LL 1009"},
+      {"Test=1009,70,0# note", "LL 1009", "", true},
+      // mfaktc's
+      {"Factor=M1009,1,30", "TF 1009 from 2^1 to 2^30"},
+      {"Factor=bla,M1009,1,30 \\\\ note", "TF 1009 from 2^1 to 2^30"},
+      // gpuowl 6's and PRPLL's
+      {"1009", "PRP 1009"},
+      {"1009,70", "PRP 1009"},
+      {"PRP=" + lineId + ",1009,70,2", "PRP 1009", lineId, true},
+      {"PRP=,1,2,1009,-1,70,0", "PRP 1009"},
+      {"DoubleCheck=" + lineId + ",1,2,1009,-1,70,0", "LL 1009", lineId, true},
+      {"PRPDC=" + lineId + ",1,2,1009,-1,70,0,3,4", "PRP 1009 of residue type 4", lineId},
+      {"PRPDC=1,2,1009,-1,70,0,3,5", "PRP 1009"},
   };
   for (const Form& form : forms) {
     CAPTURE(form.line, problemOf(form.line));
@@ -56,9 +74,25 @@ TEST_CASE("every form of a work line is understood") {
   CHECK_FALSE(parseAssignment("DoubleCheck=127", allKinds()).firstTime);
 }
 
+TEST_CASE("a line keeps its comment when it changes, and says what of it is ignored") {
+  CHECK(parseAssignment("Test=1,2,1009,-1,70,0,4K // 0", allKinds()).wish.value().lineWhenDone == "Test=1,2,1009,-1,70,1,4K // 0");
+  CHECK(parseAssignment("Test=1009,1440K", allKinds()).notice.starts_with("'1440K'"));
+  CHECK(parseAssignment("Test=FFT2=4M,1009", allKinds()).notice.starts_with("'FFT2=4M'"));
+  CHECK(parseAssignment("Test=1009", allKinds()).notice.empty());
+  CHECK(linesOf("\\\\ note\n// note").empty());
+}
+
 TEST_CASE("a wrong line is refused by its cause") {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"77000003", "no '='"},
+      {"Test 77000003", "no '='"},
+      {"77,000,003", "without commas"},
+      {"77,213", "too few"},
+      {"PRP=1,2,61", "too few"},
+      {"Test=77M", "'77M'"},
+      {"Test=77M,73", "'77M'"},
+      {"Test=1,3,77000003,-1", "only Mersenne"},
+      {"Factor=1063,20,30,40", "too many"},
+      {"Verify=1063-3.proof", "-verify FILE"},
       {"Pfactor=1,2,77000003,-1,77,2", "another program"},
       {"Tset=77000003", "kinds of work"},
       {"Test=11,213", "depth of trial factoring"},
@@ -75,7 +109,8 @@ TEST_CASE("a wrong line is refused by its cause") {
       {"PRP=1,2,77000003,1", "only Mersenne"},
       {"PRP=1,2,77000003,-1,77,nan", "tests saved"},
       {"PRP=1,2,77000003,-1,77,0,5,1", "base 5"},
-      {"PRP=1,2,77000003,-1,77,0,3,4", "residue type 4"},
+      {"PRP=1,2,77000003,-1,77,0,3,6", "residue type"},
+      {"PRP=1,2,1063,-1,99,0,3,4,\"1485761479\"", "residue type 4"},
       {"PRP=1,2,1063,-1,99,0,3,1,\"1485761479\"", "residue type 1"},
       {"PRP=1,2,1063,-1,\"1485761479", "in quotes"},
       {"PRP=1,2,1063,-1,\"0x10\"", "not a number"},

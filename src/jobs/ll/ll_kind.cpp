@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "jobs/ll/ll_loop.h"
 #include "jobs/ll/lucas_lehmer.h"
 #include "run/test_task.h"
@@ -56,6 +58,19 @@ class LucasLehmerJob : public TestJob {
   bool settledByFactor() const override { return true; }
 };
 
+// CUDALucas takes an FFT length, such as 1440K, in any place. Returns the notice about it.
+std::string takeFftLength(std::vector<std::string_view>& fields) {
+  const auto length = std::ranges::find_if(fields, [](std::string_view field) {
+    return field.find_last_of("KkMm") + 1 == field.size() && isDecimal(field.substr(0, field.size() - 1));
+  });
+  if (length == fields.end()) return {};
+  // In "77M,73" it stands for the exponent, and the depth of trial factoring must not take its place.
+  if (length == fields.begin() && (fields.size() == 1 || fields[1].size() <= 2)) return {};
+  std::string notice = ignoredTuning(*length);
+  fields.erase(length);
+  return notice;
+}
+
 class LucasLehmerKind : public TestWorkKind {
  public:
   LucasLehmerKind() : TestWorkKind(TestKind::lucasLehmer) {}
@@ -65,10 +80,18 @@ class LucasLehmerKind : public TestWorkKind {
     return std::make_shared<LucasLehmerJob>(std::move(identity));
   }
 
-  Assignment parse(const LineFields& line) const override {
-    line.refuseKnownFactors();
+  Assignment parse(const LineFields& whole) const override {
+    whole.refuseKnownFactors();
+    LineFields line = whole;
+    std::string notice = takeFftLength(line.fields);
+    // gpuowl 6 and PRPLL also take the number as k,b,n,c.
+    if (line.fields.size() >= 4 && line.fields[0] == "1") {
+      line.mersenneExponent();
+      line.fields.erase(line.fields.begin() + 3);
+      line.fields.erase(line.fields.begin(), line.fields.begin() + 2);
+    }
     line.requireCount(1, 3, "[ID,]P[,BITS,P-1 DONE]");
-    Assignment assignment{.job = lucasLehmerJob(line.exponent(0)), .firstTime = line.keyword == "TEST"};
+    Assignment assignment{.job = lucasLehmerJob(line.exponent(0)), .firstTime = line.keyword == "TEST", .notice = std::move(notice)};
     const double trialBits = line.fields.size() > 1 ? line.trialBits(1) : 0;
     if (line.fields.size() > 2 && parseWholeNumber(line.fields[2], "the P-1 flag", 0, 2) == 0) {
       assignment.wish = {.trialBits = trialBits,

@@ -17,7 +17,25 @@ namespace gpuowl {
 
 namespace {
 
-u32 residueTypeFor(const std::vector<mpz_class>& factors) { return factors.empty() ? 1 : 5; }
+// As PrimeNet numbers them.
+u32 residueTypeOf(const TestIdentity& identity) {
+  if (identity.residueType != 0) return identity.residueType;
+  return identity.factors.empty() ? 1 : 5;
+}
+
+// From a line's fields BASE,TYPE at `index`, in both of which 0 stands for the default.
+u32 parseResidueType(const LineFields& line, size_t index) {
+  const size_t count = line.fields.size();
+  const u32 base = count > index ? parseWholeNumber(line.fields[index], "the base") : 0;
+  const u32 type = count > index + 1 ? parseWholeNumber(line.fields[index + 1], "the residue type", 0, 5) : 0;
+  if (base != 0 && base != 3) throw InputError(fmt::format("base {} is not supported, only base 3", base));
+  if (type == 0 || type == 5) return 0;
+  if (!line.knownFactors.empty()) {
+    throw InputError(fmt::format("residue type {} is not supported with known factors, only type 5", type));
+  }
+  // Without factors, type 5 is type 1.
+  return type == 1 ? 0 : type;
+}
 
 class PrpLoop : public GerbiczLoop {
  public:
@@ -51,7 +69,11 @@ class PrpTask : public TestTask {
       parts.log.write(fmt::format("{} needs no twin: its own checks catch every fault", record.exponent));
     }
     const u32 first = checkpoint.current.iteration;
-    ProofPoints points(site().folder, pointFolder(), record.exponent, record.choices.proofPower, first,
+    // A proof vouches for the Fermat residue, and so could not be held against this result.
+    if (record.residueType != 0) {
+      parts.log.write(fmt::format("M{} will have no proof: a double check of residue type {} needs none", record.exponent, record.residueType));
+    }
+    ProofPoints points(site().folder, pointFolder(), record.exponent, record.residueType == 0 ? record.choices.proofPower : 0, first,
                        parts.log);
     const mpz_class product = factorProduct(record.factors);
     BackgroundTask<Residue> target([exponent = record.exponent, product](const std::stop_token& abandoned) {
@@ -63,7 +85,8 @@ class PrpTask : public TestTask {
     const bool saved =
         first == record.total || (points.power() == 0 && target.ready()) || files().trySave(checkpoint);
     if (!target.wait(parts.engine.bench().stopRequested)) return false;
-    const Residue& last = *checkpoint.current.residue;
+    const Residue& reached = *checkpoint.current.residue;
+    const Residue last = record.total == record.exponent ? reached : reached * reached;
     record.prime = isProbablePrime(fermatResidue(last), target.take(), product);
     try {
       const std::optional<StagedProof> proof =
@@ -82,13 +105,13 @@ class PrpTask : public TestTask {
   // The finished checkpoint holds the proof's md5 before anyone can see the proof, so there is only ever one.
   TestAnswer answer(const Checkpoint& finished) override {
     const TestRecord& record = finished.record;
-    const Residue fermat = fermatResidue(*finished.current.residue);
-    std::vector<u8> lowBytes = fermat.bytes();
+    const Residue residue = reportedResidue(*finished.current.residue, record.residueType);
+    std::vector<u8> lowBytes = residue.bytes();
     lowBytes.resize(2048 / 8);
     std::ranges::reverse(lowBytes);
 
-    Json keys = {{"res64", fmt::format("{:016x}", fermat.res64())},
-                 {"residue-type", residueTypeFor(record.factors)},
+    Json keys = {{"res64", fmt::format("{:016x}", residue.res64())},
+                 {"residue-type", residueTypeOf(identity())},
                  {"res2048", hexOf(lowBytes)}};
     if (!record.factors.empty()) keys["known-factors"] = decimalTexts(record.factors);
     keys["errors"]["gerbicz"] = 0;
@@ -102,8 +125,8 @@ class PrpTask : public TestTask {
     // it.
     return {.keys = keys.dump(),
             .verdict = fmt::format(" PRP-3 {}{}, 0x{:016x}", record.factors.empty() ? "" : "cofactor ",
-                                   record.prime ? "probable prime" : "composite", fermat.res64()),
-            .res64 = fermat.res64(),
+                                   record.prime ? "probable prime" : "composite", residue.res64()),
+            .res64 = residue.res64(),
             .nextLine =
                 record.prime && record.factors.empty() ? fmt::format("Test=N/A,{}", record.exponent) : ""};
   }
@@ -130,6 +153,12 @@ class PrpJob : public TestJob {
     return std::make_unique<PrpTask>(*this, site);
   }
 
+  bool isAnsweredBy(const Json& result) const override {
+    // Prime95 calls type 1 type 5, and leaves the type out for a prime.
+    const Json type = result.value("residue-type", Json(1));
+    return TestJob::isAnsweredBy(result) && (identity().residueType == 0 ? type == 1 || type == 5 : type == identity().residueType);
+  }
+
   void requireRunnable(const JobSettings& settings) const override {
     TestJob::requireRunnable(settings);
     if (exponent() == 2) throw InputError("2^2-1 is 3, the base of the PRP test itself; use -ll 2");
@@ -147,21 +176,17 @@ class PrpKind : public TestWorkKind {
 
   Assignment parse(const LineFields& line) const override {
     const size_t count = line.fields.size();
-    if (count != 1) line.requireCount(4, 8, "[ID,]1,2,P,-1[,BITS,TESTS SAVED[,BASE,TYPE]][,\"FACTORS\"]");
-    Assignment assignment{prpJob(count == 1 ? line.exponent(0) : line.mersenneExponent(), line.knownFactors)};
-    const double trialBits = count > 4 ? line.trialBits(4) : 0;
-    if (count > 5 && line.testsSaved(5) > 0) {
+    // gpuowl 6 takes P[,BITS[,TESTS SAVED]] too. A small P there is more likely a k,b,n,c that is cut short.
+    const bool isShort = count == 1 || (count > 1 && count < 4 && line.fields[0].size() > 3);
+    if (!isShort) line.requireCount(4, 8, "[ID,]1,2,P,-1[,BITS,TESTS SAVED[,BASE,TYPE]][,\"FACTORS\"]");
+    const u32 exponent = isShort ? line.exponent(0) : line.mersenneExponent();
+    const size_t bits = isShort ? 1 : 4;
+    const size_t saved = bits + 1;
+    const double trialBits = count > bits ? line.trialBits(bits) : 0;
+    Assignment assignment{prpJob(exponent, line.knownFactors, parseResidueType(line, saved + 1))};
+    if (count > saved && line.testsSaved(saved) > 0) {
       assignment.wish = {
-          .trialBits = trialBits, .testsSaved = line.testsSaved(5), .lineWhenDone = line.withField(5, "0")};
-    }
-    // 0 stands for the default in both. Without factors, type 5 is type 1.
-    const u32 base = count > 6 ? parseWholeNumber(line.fields[6], "the base") : 0;
-    const u32 type = count > 7 ? parseWholeNumber(line.fields[7], "the residue type") : 0;
-    if (base != 0 && base != 3) throw InputError(fmt::format("base {} is not supported, only base 3", base));
-    if (type != 0 && type != 5 && type != residueTypeFor(line.knownFactors)) {
-      throw InputError(fmt::format("residue type {} is not supported {} known factors, only type {}", type,
-                                   line.knownFactors.empty() ? "without" : "with",
-                                   residueTypeFor(line.knownFactors)));
+          .trialBits = trialBits, .testsSaved = line.testsSaved(saved), .lineWhenDone = line.withField(saved, "0")};
     }
     return assignment;
   }
@@ -174,8 +199,8 @@ const WorkKind& prpKind() {
   return kind;
 }
 
-JobPointer prpJob(u32 exponent, std::vector<mpz_class> factors) {
-  return std::make_shared<PrpJob>(TestIdentity{TestKind::prp, exponent, exponent, std::move(factors)});
+JobPointer prpJob(u32 exponent, std::vector<mpz_class> factors, u32 residueType) {
+  return std::make_shared<PrpJob>(TestIdentity{TestKind::prp, exponent, prpIterations(exponent, residueType), std::move(factors), "", residueType});
 }
 
 }  // namespace gpuowl

@@ -2,12 +2,23 @@
 
 namespace gpuowl {
 
-Residue fermatResidue(const Residue& last) {
-  // 3 does not divide N for an odd p, so one of nine sums is a multiple of 9.
-  const mpz_class modulus = mersenneNumber(last.exponent());
-  mpz_class sum = last.value();
-  while (mpz_divisible_ui_p(sum.get_mpz_t(), 9) == 0) sum += modulus;
-  return {last.exponent(), sum / 9};
+namespace {
+
+// 3 does not divide N for an odd p, so one of `divisor` sums is a multiple of that power of 3.
+Residue dividedByThrees(const Residue& residue, u32 divisor) {
+  const mpz_class modulus = mersenneNumber(residue.exponent());
+  mpz_class sum = residue.value();
+  while (mpz_divisible_ui_p(sum.get_mpz_t(), divisor) == 0) sum += modulus;
+  return {residue.exponent(), sum / divisor};
+}
+
+}  // namespace
+
+Residue fermatResidue(const Residue& last) { return dividedByThrees(last, 9); }
+
+Residue reportedResidue(const Residue& last, u32 residueType) {
+  if (residueType == 3 || residueType == 4) return last;
+  return residueType == 2 ? dividedByThrees(last, 3) : fermatResidue(last);
 }
 
 Residue cofactorTarget(u32 exponent, const mpz_class& product, const std::stop_token& abandoned) {

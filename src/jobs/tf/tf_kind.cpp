@@ -111,11 +111,15 @@ class FactoringKind : public WorkKind {
   std::string_view name() const override { return "TF"; }
   std::vector<std::string_view> keywords() const override { return {"Factor"}; }
 
-  Assignment parse(const LineFields& line) const override {
-    line.refuseKnownFactors();
+  Assignment parse(const LineFields& whole) const override {
+    LineFields line = whole;
+    // mfaktc takes any word in the place of the ID.
+    if (line.fields.size() == 4 && !isDecimal(line.fields[0].substr(line.fields[0].starts_with('M') ? 1 : 0)))
+      line.fields.erase(line.fields.begin());
     line.requireCount(3, 3, "P,LO,HI");
-    return {factoringJob({line.exponent(0), parseWholeNumber(line.fields[1], "the lower bit level"),
-                          parseWholeNumber(line.fields[2], "the upper bit level")})};
+    return {.job = factoringJob({line.exponent(0), parseWholeNumber(line.fields[1], "the lower bit level"),
+                          parseWholeNumber(line.fields[2], "the upper bit level")}),
+            .notice = line.knownFactors.empty() ? "" : "its known factors are ignored: all in the range are reported"};
   }
 
   std::vector<SavedJob> saved(const std::filesystem::path& jobFolder) const override {
