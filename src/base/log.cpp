@@ -142,6 +142,12 @@ Log Log::withPrefix(std::string_view prefix) const {
   return result;
 }
 
+Log Log::withPrefixOf(const Log& other) const {
+  Log result = *this;
+  result.prefix_ = other.prefix_;
+  return result;
+}
+
 std::string Log::stamped(std::string_view text) const {
   return localTimestamp() + ' ' + prefix_ + printable(text);
 }

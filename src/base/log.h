@@ -30,6 +30,8 @@ class Log {
 
   // A log whose lines have `prefix` and a space after the timestamp and any earlier prefix.
   Log withPrefix(std::string_view prefix) const;
+  // The same place, but with the prefixes of `other` instead of its own.
+  Log withPrefixOf(const Log& other) const;
 
   // One line, "2027-01-02 10:00:00 text" in local time, flushed at once.
   void write(std::string_view text) const;

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <deque>
+#include <map>
 
 #include "base/version.h"
 #include "cli/cpu_limit.h"
 #include "cli/flags.h"
+#include "cli/folder_layout.h"
 #include "cli/options.h"
 #include "cli/progress_bar.h"
 #include "cli/status.h"
@@ -27,14 +30,16 @@ namespace {
 // The chosen devices, and what an action needs to run on them.
 class Run {
  public:
-  Run(const Options& options, std::stop_token stop) : options_(options), stop_(std::move(stop)) {
+  // `folderIsAsRead` is asked while -wait waits.
+  Run(const Options& options, std::function<bool()> folderIsAsRead, std::stop_token stop)
+      : options_(options), folderIsAsRead_(std::move(folderIsAsRead)), stop_(std::move(stop)) {
     const std::vector<Device> devices = listDevices();
     std::vector<Device> chosen = chooseDevices(options.devices, devices);
     const bool isSingle = options.action == Action::single;
     if (options.action == Action::replay) replay_.emplace(options.keptFolder, options.queue, options.job);
     if (isWork()) {
       // Only now, so that bad input leaves no file behind.
-      log_ = Log::toScreenAnd(options.folder / "gpuowl.log");
+      log_ = Log::toScreenAnd(options.folder / mainLogName());
       log_.write(fmt::format("{} {}, commit {}, command line: {}", programName, programVersion(),
                              programCommit(),
                              options.job.commandLine.empty() ? "none" : options.job.commandLine));
@@ -83,6 +88,10 @@ class Run {
     return options_.action == Action::single || options_.action == Action::queue || replay_;
   }
 
+  std::filesystem::path mainLogName() const {
+    return (replay_ ? options_.queue : options_.queues.front()).logName;
+  }
+
   Ending work() {
     ProgressBar bar(log_);
     const auto admit = [this](const Effort& effort) {
@@ -101,17 +110,37 @@ class Run {
       workLeft_ = replay_->workLeft();
       return ending;
     }
+    return workQueues(workers);
+  }
 
-    WorkQueue queue(options_.queue, options_.job, allKinds(), log_, stop_);
-    queue.requireUsableResults();
+  Ending workQueues(std::vector<Worker>& workers) {
+    std::map<std::filesystem::path, Log> logs = {{mainLogName(), log_}};
+    std::deque<WorkQueue> owned;
+    std::vector<WorkQueue*> queues;
+    for (const QueueSettings& settings : options_.queues) {
+      if (!logs.contains(settings.logName))
+        logs.emplace(settings.logName, Log::toScreenAnd(options_.folder / settings.logName));
+      queues.push_back(
+          &owned.emplace_back(settings, options_.job, allKinds(), logs.at(settings.logName), stop_));
+      queues.back()->requireUsableResults();
+    }
     if (options_.action == Action::single) {
+      const auto own =
+          std::ranges::find_if(queues, [&](WorkQueue* queue) { return queue->hasLineFor(*options_.work); });
+      const auto first = std::ranges::find_if(
+          queues, [&](WorkQueue* queue) { return queue->settings().folder == options_.queue.folder; });
+      WorkQueue& queue = **(own != queues.end() ? own : first);
       if (stations_.size() > 1) workers.front().twinStation = &stations_.back();
       const Ending ending = runOne(options_.work, queue, workers.front(), stop_);
       workLeft_ = !queue.hasRecorded();
       return ending;
     }
-    const Ending ending = runQueue(queue, workers, log_, stop_);
-    workLeft_ = options_.exit75 && ending == Ending::clean && queue.holdsWork();
+    nameForeignWork(options_.queues, allKinds(), log_);
+    // -iters asks for a run that ends.
+    const bool waits = options_.wait && !options_.job.iterations;
+    const Ending ending = runQueues(queues, workers, log_, stop_, waits ? folderIsAsRead_ : nullptr);
+    workLeft_ =
+        options_.exit75 && ending == Ending::clean && std::ranges::any_of(queues, &WorkQueue::holdsWork);
     return ending;
   }
 
@@ -151,6 +180,7 @@ class Run {
   }
 
   const Options& options_;
+  std::function<bool()> folderIsAsRead_;
   std::stop_token stop_;
   Log log_ = Log::toScreen();
   std::deque<Station> stations_;
@@ -159,7 +189,33 @@ class Run {
   bool workLeft_ = true;
 };
 
-Ending dispatch(const Options& options, const std::stop_token& stop) {
+bool areSameQueues(const std::vector<QueueSettings>& some, const std::vector<QueueSettings>& others) {
+  const auto key = [](const QueueSettings& queue) {
+    return std::tuple(queue.layout, queue.queueFile(), queue.resultsFile(), queue.showsProgress);
+  };
+  return std::ranges::equal(some, others, {}, key, key);
+}
+
+// A service may start in an empty folder, which only later shows whose it is: then it starts anew.
+Ending runOnDevices(Options options, const std::vector<std::string>& arguments, const std::stop_token& stop) {
+  while (true) {
+    bool changed = false;
+    const auto folderIsAsRead = [&] {
+      try {
+        changed = !areSameQueues(options.queues, readOptions(arguments).queues);
+      } catch (const std::runtime_error&) {
+        changed = true;  // It is reported below.
+      }
+      return !changed;
+    };
+    const Ending ending = Run(options, folderIsAsRead, stop).act();
+    if (!changed || stop.stop_requested()) return ending;
+    options = readOptions(arguments);
+  }
+}
+
+Ending dispatch(const std::vector<std::string>& arguments, const std::stop_token& stop) {
+  const Options options = readOptions(arguments);
   const auto show = [&](std::string_view text) {
     printToScreen(text, stop);
     return Ending::clean;
@@ -170,16 +226,16 @@ Ending dispatch(const Options& options, const std::stop_token& stop) {
     case Action::version:
       return show(fmt::format("{} {}\n", programName, programVersion()));
     case Action::status:
-      return show((options.json ? statusJson : statusText)(options.queue, allKinds()));
+      return show((options.json ? statusJson : statusText)(options.queues, allKinds()));
     default:
-      return Run(options, stop).act();
+      return runOnDevices(options, arguments, stop);
   }
 }
 
 }  // namespace
 
 int runCommand(const std::vector<std::string>& arguments, const std::stop_token& stop) {
-  return static_cast<int>(guarded(Log::toScreen(), [&] { return dispatch(readOptions(arguments), stop); }));
+  return static_cast<int>(guarded(Log::toScreen(), [&] { return dispatch(arguments, stop); }));
 }
 
 }  // namespace gpuowl

@@ -14,6 +14,8 @@ struct DeviceChoice {
   enum class By { best, all, number, uid, pci };
   By by = By::best;
   std::vector<std::string> names{};
+
+  bool mayBeSeveral() const { return by == By::all || names.size() > 1; }
 };
 
 // `text` is a list with commas or, by number, "all". Throws InputError.

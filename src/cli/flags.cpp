@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/options.h"
 #include "engine/lengths.h"
 #include "jobs/ll/ll_kind.h"
@@ -86,7 +88,8 @@ void setLength(Options& options, const FlagValue& value) {
     options.job.engine.length = parseLength(value.text);
   } catch (const InputError&) {
     const bool isLength = value.text.find_first_of(":,+-") == std::string::npos;
-    const bool isTheirs = !value.text.empty() && value.text.find_first_not_of("0123456789.KkMm:,+-") == std::string::npos;
+    const bool isTheirs =
+        !value.text.empty() && value.text.find_first_not_of("0123456789.KkMm:,+-") == std::string::npos;
     if ((isLength && !value.isInConfig()) || (!isTheirs && value.text.find(':') == std::string::npos)) throw;
     options.job.engine.length = 0;
     options.notices.push_back(fmt::format("-fft {} is another program's tuning, and is ignored", value.text));
@@ -154,6 +157,20 @@ void setCompilerOptions(Options& options, const FlagValue& value) {
 void setKernelTiming(Options& options, const FlagValue& value) {
   hasWord(value, "kernels");
   options.job.timeKernels = true;
+}
+
+void setResults(Options& options, const FlagValue& value) {
+  options.queue.resultsName = value.text;
+  options.resultsChoice = value.isInConfig() ? ResultsChoice::config : ResultsChoice::commandLine;
+}
+
+void setLayout(Options& options, const FlagValue& value) {
+  const auto* const layout =
+      std::ranges::find(layouts, upperCase(value.text), [](Layout each) { return upperCase(nameOf(each)); });
+  if (layout == layouts.end()) {
+    throw InputError(fmt::format("it takes gpuowl, prpll, mfaktc or mfakto, not {}", excerpt(value.text)));
+  }
+  options.layout = *layout;
 }
 
 template <std::string Reporter::*Name>
@@ -229,6 +246,10 @@ constexpr Flag flagTable[] = {
 
   {files, "dir", "FOLDER", "the work folder (default: the current one)",
    [](Options& options, Value value) { options.folder = value.path(); }},
+  {files, "wait", "", "when the queue is empty, wait for more work instead of ending",
+   [](Options& options, Value) { options.wait = true; }},
+  {files, "layout", "PROGRAM", "use the file names of gpuowl, prpll, mfaktc or mfakto (default: of\n"
+                               "the program whose files are in the folder)", setLayout},
   {files, "pool", "FOLDER", "share the queue, results and checkpoints there with other machines",
    [](Options& options, Value value) { options.pool = value.path(); }},
   {files, "claimtime", "SECONDS", "take over a machine's work after so long without a sign of life\n"
@@ -236,7 +257,7 @@ constexpr Flag flagTable[] = {
   {files, "exit75", "", "end with exit code 75, not 0, if stopped with work left",
    [](Options& options, Value) { options.exit75 = true; }},
   {files, "results", "FILE", "the results file, beside the queue (default results.txt)",
-   [](Options& options, Value value) { options.queue.resultsName = value.text; }},
+   setResults},
   {files, "user", "NAME", "the PrimeNet user, for the results", setName<&Reporter::user>},
   {files, "cpu", "NAME", "the computer's name, for the results", setName<&Reporter::computer>},
   {files, "logstep", "N", "log the progress every N iterations (default 20000)", setLogStep},

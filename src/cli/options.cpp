@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "cli/flags.h"
+#include "cli/folder_layout.h"
 #include "engine/lengths.h"
 #include "jobs/kinds.h"
 #include "run/test_job.h"
@@ -235,8 +236,7 @@ Options gather(const std::vector<std::string>& arguments) {
 }
 
 // Results in a file that has another use would spoil it, be lost, or wait for ever for its lock.
-void requireOwnResultsFile(const Options& options) {
-  const fs::path results = options.queue.resultsFile();
+void requireOwnResultsFile(const Options& options, const fs::path& results) {
   requireFolder(results.parent_path(), "folder of the results");
   if (fs::is_directory(results))
     throw InputError(fmt::format("-results: '{}' is a folder", results.string()));
@@ -248,10 +248,13 @@ void requireOwnResultsFile(const Options& options) {
     };
     return fs::equivalent(results, other, ignored) || resolved(results) == resolved(other);
   };
-  std::vector<fs::path> others = {options.folder / "gpuowl.log", options.folder / "config.txt",
-                                  options.queue.folder / "config.txt"};
-  for (const char* const extension : {".txt", ".txt.tmp", ".add", ".add.txt", ".undone"}) {
-    others.push_back(options.queue.queueFile().replace_extension(extension));
+  std::vector<fs::path> others = {options.folder / "config.txt"};
+  for (const QueueSettings& queue : options.queues) {
+    others.insert(others.end(), {options.folder / queue.logName, queue.folder / queue.logName,
+                                 queue.folder / "config.txt"});
+    for (const char* const extension : {".txt", ".txt.tmp", ".add", ".add.txt", ".undone"}) {
+      others.push_back(queue.queueFile().replace_extension(extension));
+    }
   }
   if (results.extension() == ".lck" || std::ranges::any_of(others, isResults)) {
     throw InputError(fmt::format("the results cannot go to '{}', which has another use",
@@ -273,7 +276,8 @@ void requireFitting(const Options& options) {
     throw InputError("-csv goes only with -bench");
   if (isSingle) options.work->requireRunnable(test);
   for (const u32 exponent : options.exponents) requireUsable(exponent, test.engine.length, test.engine.type);
-  if (isSingle || options.action == Action::queue) requireOwnResultsFile(options);
+  if (!isSingle && options.action != Action::queue) return;
+  for (const QueueSettings& queue : options.queues) requireOwnResultsFile(options, queue.resultsFile());
 }
 
 }  // namespace
@@ -287,6 +291,10 @@ Options readOptions(const std::vector<std::string>& arguments) {
   if (options.action == Action::queue && !options.job.importFile.empty()) {
     options.action = Action::single;
     options.work = jobSavedIn(options.job.importFile);
+  }
+  if (options.action == Action::queue || options.action == Action::single ||
+      options.action == Action::status) {
+    applyFolderLayout(options);
   }
   requireFitting(options);
   std::ranges::sort(options.notices);

@@ -13,6 +13,9 @@ namespace gpuowl {
 
 enum class Action { queue, single, replay, verify, selfTest, bench, tune, status, help, version };
 
+// Where -results was given.
+enum class ResultsChoice { none, config, commandLine };
+
 struct Options {
   Action action = Action::queue;
   JobPointer work{};                     // single
@@ -29,7 +32,12 @@ struct Options {
   DeviceChoice devices{};
   u32 busyPercent = 100;
   bool exit75 = false;
-  QueueSettings queue{};
+  bool wait = false;
+  std::optional<Layout> layout{};
+  ResultsChoice resultsChoice = ResultsChoice::none;
+  QueueSettings queue{};  // what all of them share
+  std::vector<QueueSettings>
+      queues{};  // queue, single and status: at least one, and those of a folder together
   JobSettings job{};
 
   std::vector<std::string> notices{};  // about what was ignored

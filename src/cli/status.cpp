@@ -76,10 +76,12 @@ std::string totalLine(const std::vector<StatusEntry>& entries) {
                      unknown == 0 ? "" : fmt::format(", not counting {} whose time is unknown", unknown));
 }
 
-std::vector<StatusEntry> statusOf(const QueueSettings& queue, Kinds kinds) {
-  UndoneNotes notes = readUndoneNotes(queue.queueFile());
-  std::vector<StatusEntry> entries;
-  const std::vector<SavedJob> allSaved = savedJobs(queue.folder, kinds);
+// Of the queues of one folder.
+void addFolder(std::vector<StatusEntry>& entries, std::span<const QueueSettings> queues, Kinds kinds) {
+  const std::filesystem::path& folder = queues.front().folder;
+  UndoneNotes notes;
+  for (const QueueSettings& queue : queues) notes.merge(readUndoneNotes(queue.queueFile()));
+  const std::vector<SavedJob> allSaved = savedJobs(folder, kinds);
   for (const SavedJob& saved : allSaved) {
     const auto note = notes.extract(saved.name());
     const std::string_view state = !saved.job       ? "damaged"
@@ -92,23 +94,35 @@ std::vector<StatusEntry> statusOf(const QueueSettings& queue, Kinds kinds) {
                        toNumber<u32>(saved.folderName.substr(0, saved.folderName.find('-'))), saved,
                        saved.progress.secondsLeft});
   }
-  try {
-    addLines(entries, notes, allSaved, queue, kinds);
-  } catch (const std::runtime_error& error) {
-    entries.push_back({queue.queueName.string(), "undone", error.what()});
+  for (const QueueSettings& queue : queues) {
+    try {
+      addLines(entries, notes, allSaved, queue, kinds);
+    } catch (const std::runtime_error& error) {
+      entries.push_back({queue.queueName.string(), "undone", error.what()});
+    }
   }
   try {
-    addImportable(entries, allSaved, queue.folder);
+    addImportable(entries, allSaved, folder);
   } catch (const FileError& error) {
     entries.push_back({"other programs' saves", "not importable", error.what()});
+  }
+}
+
+std::vector<StatusEntry> statusOf(const std::vector<QueueSettings>& queues, Kinds kinds) {
+  std::vector<StatusEntry> entries;
+  for (auto first = queues.begin(); first != queues.end();) {
+    const auto end = std::find_if(first, queues.end(),
+                                  [&](const QueueSettings& queue) { return queue.folder != first->folder; });
+    addFolder(entries, {first, end}, kinds);
+    first = end;
   }
   return entries;
 }
 
 }  // namespace
 
-std::string statusText(const QueueSettings& queue, Kinds kinds) {
-  const std::vector<StatusEntry> entries = statusOf(queue, kinds);
+std::string statusText(const std::vector<QueueSettings>& queues, Kinds kinds) {
+  const std::vector<StatusEntry> entries = statusOf(queues, kinds);
   std::string text;
   for (const StatusEntry& entry : entries) {
     std::string line = fmt::format("{}: {}", entry.name, entry.state);
@@ -125,9 +139,9 @@ std::string statusText(const QueueSettings& queue, Kinds kinds) {
   return text.empty() ? "no unfinished work\n" : text + totalLine(entries);
 }
 
-std::string statusJson(const QueueSettings& queue, Kinds kinds) {
+std::string statusJson(const std::vector<QueueSettings>& queues, Kinds kinds) {
   Json list = Json::array();
-  for (const StatusEntry& entry : statusOf(queue, kinds)) {
+  for (const StatusEntry& entry : statusOf(queues, kinds)) {
     Json& json = list.emplace_back();
     if (entry.exponent) json["exponent"] = *entry.exponent;
     if (entry.saved) json["worktype"] = entry.saved->kind;

@@ -8,8 +8,8 @@
 namespace gpuowl {
 
 // A line for each, and one with their total time.
-std::string statusText(const QueueSettings& queue, Kinds kinds);
+std::string statusText(const std::vector<QueueSettings>& queues, Kinds kinds);
 // One array, on one line (docs/usage.md).
-std::string statusJson(const QueueSettings& queue, Kinds kinds);
+std::string statusJson(const std::vector<QueueSettings>& queues, Kinds kinds);
 
 }  // namespace gpuowl

@@ -102,8 +102,9 @@ void judgeLastResidue(KeptTest& test, const Waypoint& last) {
   std::string words = prime ? "prime" : "composite";
   if (record.kind == TestKind::prp) {
     const mpz_class product = factorProduct(record.factors);
-    residue = fermatResidue(residue);
-    prime = isProbablePrime(residue, cofactorTarget(record.exponent, product), product);
+    prime = isProbablePrime(fermatResidue(finalResidue(residue, record.total)),
+                            cofactorTarget(record.exponent, product), product);
+    residue = reportedResidue(residue, record.residueType);
     words = prime ? "a probable prime" : "composite";
   }
   test.verdict =

@@ -57,7 +57,7 @@ Judgement judgeStretch(const KeptTest& test, const KeptStretch& stretch, Recorde
 }  // namespace
 
 ReplayReport::ReplayReport(const KeptTest& test, const std::filesystem::path& resultsFile) {
-  RecordedResults results(resultsFile);
+  RecordedResults results({resultsFile});
   lines.push_back(fmt::format("Replay of {}, which ran with start shift {} in {}", test.name(),
                               test.record.startShift, transformText(test.record.history.last)));
   std::map<Standing, u32> counts;

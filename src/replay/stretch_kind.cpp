@@ -75,6 +75,7 @@ class StretchTask : public Task {
     return {{.kind = kept.kind,
              .exponent = kept.exponent,
              .total = kept.total,
+             .residueType = kept.residueType,
              .id = site_.id,
              .startShift = shift},
             start,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "engine/lengths.h"
@@ -40,6 +41,29 @@ bool TestJob::isAnsweredBy(const Json& result) const {
          std::is_permutation(own.begin(), own.end(), reported.begin(), reported.end());
 }
 
+// The headers of PRPLL's and gpuowl 7's saves, with zeros for what AutoPrimeNet does not use.
+std::optional<ProgressNote> TestJob::progressNote(Layout layout, const TaskProgress& progress) const {
+  const auto iteration = static_cast<u32>(std::llround(progress.fraction * identity_.total));
+  const double seconds = progress.wholeSeconds() * progress.fraction;
+  // AutoPrimeNet divides by the iteration, and would fetch all the work it may for a time of 0.
+  if (iteration == 0 || !(seconds > 0) || (layout != Layout::gpuowl && layout != Layout::prpll))
+    return std::nullopt;
+
+  const bool isLucasLehmer = identity_.kind == TestKind::lucasLehmer;
+  std::string text;
+  if (layout == Layout::prpll) {
+    text = fmt::format("OWL {} 13 N=1*2^{}-1 k={}{} time={:.6f}", isLucasLehmer ? "LL" : "PRP", exponent(),
+                       iteration, isLucasLehmer ? "" : " block=0 res64=0000000000000000 err=0", seconds);
+  } else {
+    text = isLucasLehmer ? fmt::format("OWL LL 1 E={} k={} CRC=0", exponent(), iteration)
+                         : fmt::format("OWL PRP 12 {} {} 0 0000000000000000 0 0", exponent(), iteration);
+  }
+  const std::string name = fmt::format("{}-{:09}.{}", exponent(), iteration, isLucasLehmer ? "ll" : "prp");
+  return ProgressNote{std::filesystem::path(progressFolderName(exponent())) / name, text,
+                      fmt::format("{} {} {} {:.2f}% {:.0f} us/it", exponent(), isLucasLehmer ? "LL" : "OK",
+                                  iteration, 100 * progress.fraction, 1e6 * seconds / iteration)};
+}
+
 std::vector<std::filesystem::path> TestJob::foreignSaves(const std::filesystem::path& workFolder) const {
   return findForeignSaves(workFolder, exponent(), identity_.kind);
 }
@@ -60,14 +84,15 @@ std::vector<SavedJob> TestWorkKind::saved(const std::filesystem::path& jobFolder
     for (const auto& [name, count] : errors.named()) details["errors"][name] = count;
     details["errors"]["Stall"] = errors.stall;
     if (!record.factors.empty()) details["known-factors"] = decimalTexts(record.factors);
-    jobs.push_back({.job = job({kind_, record.exponent, record.total, record.factors, series.name, record.residueType}),
-                    .id = record.id,
-                    .finished = record.finished,
-                    .progress = progressAt(record, iteration),
-                    .savedAt = record.savedAt,
-                    .detailText = fmt::format("iteration {} of {}, {:.1f} us/it, errors {}", iteration,
-                                              record.total, microseconds, errors.total()),
-                    .detailJson = details.dump()});
+    jobs.push_back(
+        {.job = job({kind_, record.exponent, record.total, record.factors, series.name, record.residueType}),
+         .id = record.id,
+         .finished = record.finished,
+         .progress = progressAt(record, iteration),
+         .savedAt = record.savedAt,
+         .detailText = fmt::format("iteration {} of {}, {:.1f} us/it, errors {}", iteration, record.total,
+                                   microseconds, errors.total()),
+         .detailJson = details.dump()});
   }
   return jobs;
 }

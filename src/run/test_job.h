@@ -12,7 +12,7 @@ struct TestIdentity {
   u32 total = 0;                     // iterations
   std::vector<mpz_class> factors{};  // known ones, ascending
   std::string series{};              // if the job was found in a folder, and not asked for
-  u32 residueType = 0;  // as in TestRecord
+  u32 residueType = 0;               // as in TestRecord
 };
 
 class TestJob : public Job {
@@ -28,6 +28,7 @@ class TestJob : public Job {
   Effort effort() const override { return {exponent(), static_cast<double>(identity_.total)}; }
   void requireRunnable(const JobSettings& settings) const override;
   bool isAnsweredBy(const Json& result) const override;
+  std::optional<ProgressNote> progressNote(Layout layout, const TaskProgress& progress) const override;
   std::vector<std::filesystem::path> foreignSaves(const std::filesystem::path& workFolder) const override;
 
  private:

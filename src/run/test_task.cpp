@@ -27,7 +27,8 @@ bool TestTask::beganAt(const TestRecord& record, const Residue& start) {
 }
 
 bool TestTask::isOwn(const TestRecord& record) const {
-  return record.total == identity_.total && record.factors == identity_.factors && record.residueType == identity_.residueType && beganAt(record, *start_);
+  return record.total == identity_.total && record.factors == identity_.factors &&
+         record.residueType == identity_.residueType && beganAt(record, *start_);
 }
 
 Outcome TestTask::run(const Workbench& bench) {

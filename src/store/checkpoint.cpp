@@ -78,7 +78,8 @@ bool isConsistent(const Checkpoint& checkpoint) {
   if (verified > iteration || iteration > record.total) return false;
   if (iteration == record.total ? verified != iteration : record.finished) return false;
   if (record.kind == TestKind::lucasLehmer) return block == 0 && record.total == record.exponent - 2;
-  if (record.kind == TestKind::prp && record.total != prpIterations(record.exponent, record.residueType)) return false;
+  if (record.kind == TestKind::prp && record.total != prpIterations(record.exponent, record.residueType))
+    return false;
   if (iteration == verified) return block == 0;
   return block != 0 && block - (iteration - verified) % block <= record.total - iteration;
 }

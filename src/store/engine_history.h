@@ -19,8 +19,8 @@ struct ErrorCounts {
   u32 stuck = 0;     // a residue of 0, 2 or -2 before the end
   u32 jacobi = 0;
   u32 gerbicz = 0;
-  u32 mismatch = 0;  // two computations of one value differed
-  u32 memory = 0;    // data changed in the device's memory
+  u32 mismatch = 0;      // two computations of one value differed
+  u32 memory = 0;        // data changed in the device's memory
   u32 importedCode = 0;  // the bits of an imported error-code for which we have no counter
 
   static ErrorCounts fromErrorCode(u32 code);

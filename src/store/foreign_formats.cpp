@@ -87,7 +87,8 @@ ForeignSave parseOwlPrp(Bytes bytes) {
   Scanner scanner(asText(bytes));
   const u32 version = scanner.expect("OWL PRP ").number<u32>();
   if (version < 10 || version > 13) {
-    throw InputError(fmt::format("it is a PRP save of gpuowl or PRPLL in format {}, which is not supported", version));
+    throw InputError(
+        fmt::format("it is a PRP save of gpuowl or PRPLL in format {}, which is not supported", version));
   }
   const bool labelled = version == 13;
   scanner.expect(labelled ? " N=1*2^" : " ");
@@ -109,7 +110,8 @@ ForeignSave parseOwlPrp(Bytes bytes) {
   }
   const std::string program = labelled ? "PRPLL" : version == 10 ? "gpuowl 6" : "gpuowl 7";
   const Bytes rest = bytes.subspan(scanner.expect("\n").position());
-  Residue product = version >= 12 ? parseOwlData(rest, exponent, crc, program) : parseUncheckedOwlData(rest, exponent);
+  Residue product =
+      version >= 12 ? parseOwlData(rest, exponent, crc, program) : parseUncheckedOwlData(rest, exponent);
   if (block == 0 || block > largestOwlBlock || iteration % block != 0 || iteration >= exponent) {
     throw InputError(fmt::format("its iteration {} and block {} do not fit the test", iteration, block));
   }

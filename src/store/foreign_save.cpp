@@ -67,6 +67,39 @@ bool isLetteredSaveOf(const fs::path& path, u32 exponent, TestKind kind) {
   return (named || start.exponent == exponent) && start.kind.value_or(kind) == kind;
 }
 
+// The prime that stands in `name` between `prefix` and its end, or one of `separators`.
+std::optional<u32> exponentAfter(std::string_view name, std::string_view prefix,
+                                 std::string_view separators = "") {
+  if (!name.starts_with(prefix)) return std::nullopt;
+  name.remove_prefix(prefix.size());
+  u32 exponent = 0;
+  if (!parseField(name.substr(0, name.find_first_of(separators)), exponent) || !isPrime(exponent))
+    return std::nullopt;
+  return exponent;
+}
+
+std::optional<u32> exponentOfJobFolder(const fs::path& folder) {
+  for (const std::string_view prefix : {"", "ll-", "cert-", "p1-", "p2-", "p1prp-"}) {
+    if (const std::optional<u32> exponent = exponentAfter(folder.filename().string(), prefix))
+      return exponent;
+  }
+  return std::nullopt;
+}
+
+bool isOwlSave(const fs::path& file, u32 exponent) {
+  constexpr std::string_view extensions[] = {".prp",     ".ll", ".cert",  ".p1",
+                                             ".p1final", ".p2", ".p1prp", ".owl"};
+  return exponentAfter(file.filename().string(), "", "-.") == exponent &&
+         std::ranges::count(extensions, file.extension().string()) != 0;
+}
+
+// gpuOwL 0.2, CUDALucas, Prime95 and Mlucas, without their backups.
+bool isLetteredSave(const fs::path& file) {
+  const std::string name = file.filename().string();
+  return (exponentAfter(name, "c", ".") && (!file.has_extension() || file.extension() == ".ll")) ||
+         exponentAfter(name, "p");
+}
+
 }  // namespace
 
 ForeignSave readForeignSave(const fs::path& path, u32 exponent) {
@@ -109,6 +142,36 @@ std::vector<fs::path> findForeignSaves(const fs::path& folder, u32 exponent, Tes
     if (isLetteredSaveOf(path, exponent, kind)) saves.push_back(path);
   }
   return saves;
+}
+
+std::vector<fs::path> listForeignSaves(const fs::path& folder) {
+  std::vector<fs::path> saves;
+  for (const fs::path& path : listFolder(folder)) {
+    std::error_code ignored;
+    if (const std::optional<u32> exponent = exponentOfJobFolder(path);
+        exponent && fs::is_directory(path, ignored)) {
+      std::ranges::copy_if(listFolder(path), std::back_inserter(saves),
+                           [&](const fs::path& file) { return isOwlSave(file, *exponent); });
+    } else if ((isLetteredSave(path) && fs::is_regular_file(path, ignored)) || exponentOfMfaktcSave(path)) {
+      saves.push_back(path);
+    }
+  }
+  return saves;
+}
+
+std::optional<u32> exponentOfMfaktcSave(const fs::path& file) {
+  const std::string name = file.filename().string();
+  if (!(name.ends_with(".ckp") || name.ends_with(".ckp.bu")) || isProgressNote(file)) return std::nullopt;
+  return exponentAfter(name, "M", "_.");
+}
+
+std::string foreignKeptName(u32 exponent) { return fmt::format("{}-tf-imported", exponent); }
+
+bool isProgressNote(const fs::path& file) {
+  constexpr size_t startBytes = 80;
+  std::error_code ignored;
+  return fs::is_regular_file(file, ignored) &&
+         asText(readFileStart(file, startBytes)).find(progressNoteMark) != std::string_view::npos;
 }
 
 }  // namespace gpuowl

@@ -50,4 +50,15 @@ ForeignSaveStart peekForeignSave(Bytes start);
 std::vector<std::filesystem::path> findForeignSaves(const std::filesystem::path& folder, u32 exponent,
                                                     TestKind kind);
 
+// By their names, those of any work in a work folder, importable or not.
+std::vector<std::filesystem::path> listForeignSaves(const std::filesystem::path& folder);
+// Nothing unless the file is named as mfaktc and mfakto name theirs, and is not a note of ours.
+std::optional<u32> exponentOfMfaktcSave(const std::filesystem::path& file);
+// The folder in kept/ for their saves of factoring.
+std::string foreignKeptName(u32 exponent);
+
+// A note of progress that bears the name of another program's save has this in the place of the version.
+constexpr std::string_view progressNoteMark = "gpuowl-progress";
+bool isProgressNote(const std::filesystem::path& file);
+
 }  // namespace gpuowl

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/version.h"
 #include "work/queue_file.h"
+#include "work/text.h"
 
 namespace gpuowl {
 
@@ -20,6 +21,15 @@ std::string readResults(const fs::path& file) {
   std::error_code ignored;
   if (fs::status(file, ignored).type() == fs::file_type::not_found) return {};
   return readTextFile(file, UINT64_MAX);
+}
+
+// Where AutoPrimeNet copies what it has sent: PRPLL's results-N.txt each have their own.
+fs::path sentFileOf(fs::path file) {
+  constexpr std::string_view prefix = "results-";
+  const std::string stem = file.stem().string();
+  const bool isNumbered = stem.starts_with(prefix) && isDecimal(stem.substr(prefix.size()));
+  return file.replace_filename(isNumbered ? "results_sent-" + stem.substr(prefix.size()) + ".txt"
+                                          : "results_sent.txt");
 }
 
 }  // namespace
@@ -68,9 +78,13 @@ void fenceResults(const fs::path& file) {
 
 std::vector<Json> RecordedResults::linesWith(std::string_view part) {
   if (!text_) {
-    const fs::path sent = fs::path(file_).replace_filename("results_sent.txt");
-    std::error_code ignored;
-    text_ = readResults(file_) + '\n' + (fs::is_regular_file(sent, ignored) ? readResults(sent) : "") + '\n';
+    std::string all;
+    for (const fs::path& file : files_) {
+      all += readResults(file) + '\n';
+      if (std::error_code ignored; fs::is_regular_file(sentFileOf(file), ignored))
+        all += readResults(sentFileOf(file)) + '\n';
+    }
+    text_ = std::move(all);
   }
   const std::string_view text = *text_;
   std::vector<Json> lines;
@@ -100,6 +114,7 @@ std::optional<std::string> RecordedResults::find(const Result& result) {
   // An earlier release, which counted differently, may have recorded it.
   findings.erase("error-code");
   findings.erase("errors");
+  findings.erase("checksum");
   for (const Json& line : linesWith(findings.at("timestamp").get<std::string>())) {
     bool same = line.contains("known-factors") == findings.contains("known-factors");
     for (const auto& [key, value] : findings.items()) same = same && line.value(key, Json()) == value;

@@ -35,11 +35,11 @@ void appendResult(const std::filesystem::path& file, const std::string& line, Fi
 // file when it wakes.
 void fenceResults(const std::filesystem::path& file);
 
-// What a results file held when it was first asked, with what AutoPrimeNet has sent from it. Throws
+// What results files held when they were first asked, with what AutoPrimeNet has sent from them. Throws
 // FileError.
 class RecordedResults {
  public:
-  explicit RecordedResults(std::filesystem::path file) : file_(std::move(file)) {}
+  explicit RecordedResults(std::vector<std::filesystem::path> files) : files_(std::move(files)) {}
 
   // Always false without an ID. Jobs that share an ID each have a result of their own.
   bool answers(const Job& job, const std::string& id);
@@ -51,7 +51,7 @@ class RecordedResults {
  private:
   std::vector<Json> linesWith(std::string_view part);
 
-  std::filesystem::path file_;
+  std::vector<std::filesystem::path> files_;
   std::optional<std::string> text_;
 };
 

@@ -17,6 +17,7 @@
 #include "work/assignment.h"
 #include "work/effort.h"
 #include "work/job_settings.h"
+#include "work/layout.h"
 
 namespace gpuowl {
 
@@ -33,7 +34,21 @@ struct DeviceFailure : RunError {
 struct TaskProgress {
   double fraction = 0;
   double secondsLeft = 0;  // 0 until it is known
+
+  // Of the whole job at this speed, or 0.
+  double wholeSeconds() const { return fraction < 1 ? secondsLeft / (1 - fraction) : 0; }
 };
+
+// A line from which AutoPrimeNet reads a job's progress.
+struct ProgressNote {
+  // In the work folder: either within progressFolderName(), or with progressNoteMark in its text.
+  std::filesystem::path name;
+  std::string text;
+  std::string logLine{};  // the same for the log of a pool; may be empty
+};
+
+// AutoPrimeNet searches every folder whose name ends in the exponent, and no program's saves are in this one.
+inline std::string progressFolderName(u32 exponent) { return "progress-" + std::to_string(exponent); }
 
 // What a worker lends to a task. All are called only on the thread that runs the task.
 struct Workbench {
@@ -114,6 +129,11 @@ class Job {
   // It is done before the other lines.
   virtual bool urgent() const { return false; }
   virtual bool settledByFactor() const { return false; }
+  // Nothing if AutoPrimeNet reads none of this work in that layout, or it is too early to tell.
+  virtual std::optional<ProgressNote> progressNote(Layout /*layout*/,
+                                                   const TaskProgress& /*progress*/) const {
+    return std::nullopt;
+  }
   // The files in a work folder from which another program would resume it.
   virtual std::vector<std::filesystem::path> foreignSaves(const std::filesystem::path& /*workFolder*/) const {
     return {};

@@ -33,6 +33,12 @@ Failure currentFailure() {
   }
 }
 
+std::vector<fs::path> QueueSettings::allResultsFiles() const {
+  std::vector<fs::path> files = {resultsFile()};
+  for (const Sibling& sibling : siblings) files.push_back(folder / sibling.resultsName);
+  return files;
+}
+
 WorkQueue::WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kinds, Log log,
                      std::stop_token stop)
     : settings_(std::move(settings)),
@@ -40,7 +46,8 @@ WorkQueue::WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kind
       kinds_(kinds),
       stop_(std::move(stop)),
       notices_(log),
-      file_(settings_.queueFile(), settings_.locks, notices_, std::move(log), stop_) {
+      file_(settings_.queueFile(), settings_.locks, notices_, log, stop_),
+      log_(std::move(log)) {
   settings_.locks.afterTakeover = [results = settings_.resultsFile()](const fs::path& file) {
     if (file == results) fenceResults(file);
   };
@@ -72,7 +79,7 @@ void WorkQueue::readInto(View& view, const Log& log) {
 }
 
 Offer WorkQueue::take(SetAside& setAside, const Log& log) {
-  View view{RecordedResults(settings_.resultsFile())};
+  View view{RecordedResults(settings_.allResultsFiles())};
   readInto(view, log);
   Offer offer{.locked = view.lock.empty()};
   for (const WorkLine& line : view.lines) {
@@ -88,7 +95,8 @@ Offer WorkQueue::take(SetAside& setAside, const Log& log) {
 
   const std::vector<SavedJob> saved = savedJobs(settings_.folder, kinds_);
   bool found = std::ranges::any_of(saved, [&](const SavedJob& each) {
-    return each.finished && offerJob({each.job, each.id}, true, setAside, offer, log);
+    return each.finished && !isSiblings(*each.job, view) &&
+           offerJob({each.job, each.id}, true, setAside, offer, log);
   });
   for (const bool urgent : {true, false}) {
     found = found || std::ranges::any_of(view.lines, [&](const WorkLine& line) {
@@ -105,6 +113,24 @@ Offer WorkQueue::take(SetAside& setAside, const Log& log) {
     offer.task.reset();
   }
   return offer;
+}
+
+// A finished job is recorded by the queue that has its line.
+bool WorkQueue::isSiblings(const Job& job, const View& view) const {
+  const auto hasLine = [&](const std::vector<WorkLine>& lines) {
+    return std::ranges::any_of(lines, [&](const WorkLine& line) {
+      return line.assignment && line.assignment->job->exponent() == job.exponent();
+    });
+  };
+  return !hasLine(view.lines) &&
+         std::ranges::any_of(settings_.siblings, [&](const QueueSettings::Sibling& sibling) {
+           try {
+             const std::string text = QueueFile::peek(settings_.folder / sibling.queueName);
+             return hasLine(parseWorktodo(text, kinds_));
+           } catch (const std::runtime_error&) {
+             return true;  // Once it can be read, it may have.
+           }
+         });
 }
 
 bool WorkQueue::offerLine(const WorkLine& line, View& view, SetAside& setAside, Offer& offer,
@@ -149,7 +175,7 @@ bool WorkQueue::offerJob(const Assignment& assignment, bool onlyFinished, SetAsi
 }
 
 std::unique_ptr<ClaimedTask> WorkQueue::take(const JobPointer& job, const Log& log) {
-  View view{RecordedResults(settings_.resultsFile())};
+  View view{RecordedResults(settings_.allResultsFiles())};
   readInto(view, log);
   const WorkLine* own = nullptr;
   for (const WorkLine& line : view.lines) {
@@ -278,6 +304,13 @@ bool WorkQueue::holdsWork() const {
   const std::string text = QueueFile::peek(file());
   return std::ranges::any_of(parseWorktodo(text, kinds_),
                              [](const WorkLine& line) { return line.assignment.has_value(); });
+}
+
+bool WorkQueue::hasLineFor(const Job& job) const {
+  const std::string text = QueueFile::peek(file());
+  return std::ranges::any_of(parseWorktodo(text, kinds_), [&](const WorkLine& line) {
+    return line.assignment && line.assignment->job->name() == job.name();
+  });
 }
 
 Ending WorkQueue::ending() const {

@@ -37,9 +37,20 @@ struct QueueSettings {
   std::filesystem::path ownFolder{};  // this machine's work folder, if it is not `folder`
   LockTerms locks{};
   bool awaitOthers = false;  // its workers end only when no line is left, whoever is at work on it
+  Layout layout = Layout::gpuowl;
+  std::filesystem::path logName = "gpuowl.log";
+  bool showsProgress = false;  // in notes for AutoPrimeNet
+
+  // Another queue of the folder, which shares the jobs' folders with this one.
+  struct Sibling {
+    std::filesystem::path queueName;
+    std::filesystem::path resultsName;
+  };
+  std::vector<Sibling> siblings{};
 
   std::filesystem::path queueFile() const { return (folder / queueName).lexically_normal(); }
   std::filesystem::path resultsFile() const { return folder / resultsName; }
+  std::vector<std::filesystem::path> allResultsFiles() const;
 };
 
 // The assignments that a device has found it cannot do.
@@ -71,8 +82,10 @@ class WorkQueue {
   WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kinds, Log log, std::stop_token stop);
 
   const std::filesystem::path& file() const { return file_.path(); }
-  bool awaitsOthers() const { return settings_.awaitOthers; }
+  const QueueSettings& settings() const { return settings_; }
   const JobSettings& jobSettings() const { return jobSettings_; }
+  Kinds kinds() const { return kinds_; }
+  const Log& log() const { return log_; }
 
   // Throws InputError if a result could not be recorded.
   void requireUsableResults() const;
@@ -95,6 +108,7 @@ class WorkQueue {
   Ending ending() const;
   // Whether it has a usable line now.
   bool holdsWork() const;
+  bool hasLineFor(const Job& job) const;
   // Whether finish() has recorded anything.
   bool hasRecorded() const { return hasRecorded_; }
 
@@ -103,6 +117,7 @@ class WorkQueue {
 
   // In work_queue.cpp.
   void readInto(View& view, const Log& log);
+  bool isSiblings(const Job& job, const View& view) const;
   bool offerLine(const WorkLine& line, View& view, SetAside& setAside, Offer& offer, const Log& log);
   bool offerJob(const Assignment& assignment, bool onlyFinished, SetAside& setAside, Offer& offer,
                 const Log& log);
@@ -128,6 +143,7 @@ class WorkQueue {
   Notices notices_;
   QueueFile file_;
   std::atomic<bool> hasRecorded_ = false;
+  Log log_;
 
   mutable std::mutex mutex_;  // for the members below
   std::map<std::string, std::filesystem::file_time_type> firstRenewalSeen_;

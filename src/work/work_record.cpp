@@ -96,7 +96,7 @@ std::vector<JobPointer> WorkQueue::record(ClaimedTask& task, const Result& resul
 const WorkLine* WorkQueue::appendOnce(ClaimedTask& task, const Result& result,
                                       const std::vector<WorkLine>& lines, FileLock& lock) const {
   const Job& job = *task.assignment.job;
-  RecordedResults results(settings_.resultsFile());
+  RecordedResults results(settings_.allResultsFiles());
   std::string id = result.unsafe ? "" : task.assignment.id;
   std::vector<const WorkLine*> asking;
   for (const WorkLine& line : lines) {

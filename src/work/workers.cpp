@@ -10,11 +10,11 @@
 #include <utility>
 
 #include "work/pause.h"
+#include "work/progress_notes.h"
+#include "work/queue_turns.h"
 #include "work/station.h"
 
 namespace gpuowl {
-
-namespace fs = std::filesystem;
 
 namespace {
 
@@ -45,13 +45,18 @@ Outcome compute(ClaimedTask& task, const WorkQueue& queue, const Worker& worker,
     return lane == 1 && worker.twinStation != nullptr ? *worker.twinStation : worker.station;
   };
   Pause pause(worker.pauseFolder);
+  ProgressNotes notes(task, queue);
   const auto mustStop = [&] { return stop.stop_requested() || task.claim->lost(); };
   const Workbench bench = {.backend = [&](EngineChoice choice, u32 lane) -> Backend& {
                              return stationOf(lane).backendFor(job.exponent(), choice);
                            },
                            .device = [&]() -> const Device& { return worker.station.device(); },
                            .stopRequested = [&] { return mustStop() || pause.requested(); },
-                           .progress = [&](const TaskProgress& progress) { worker.progress(job, progress); },
+                           .progress =
+                               [&](const TaskProgress& progress) {
+                                 worker.progress(job, progress);
+                                 notes.show(progress);
+                               },
                            .releaseDevice = releaseDevice};
   const auto run = [&]() -> Outcome {
     worker.admit(job.effort().times(1 - task.fractionSaved));
@@ -64,6 +69,7 @@ Outcome compute(ClaimedTask& task, const WorkQueue& queue, const Worker& worker,
   };
   while (pause.sitOut(job.name(), task.log, mustStop)) {
     Outcome outcome = run();
+    outcome.result ? notes.clear() : notes.showSaved();
     if (outcome.result || outcome.mismatch || !pause.interrupted()) return outcome;
   }
   return {};
@@ -107,8 +113,9 @@ TaskEnd carryOut(ClaimedTask& task, WorkQueue& queue, const Worker& worker, cons
 // may come.
 class Crew {
  public:
-  Crew(WorkQueue& queue, const std::vector<Worker>& workers, std::stop_token stop)
-      : queue_(queue), stop_(std::move(stop)) {
+  Crew(QueueTurns& queues, const std::vector<Worker>& workers, std::function<bool()> keepWaiting,
+       std::stop_token stop)
+      : queues_(queues), keepWaiting_(std::move(keepWaiting)), stop_(std::move(stop)) {
     for (const Worker& worker : workers) setAside_[&worker.station];
   }
 
@@ -116,10 +123,10 @@ class Crew {
   Ending work(const Worker& worker) {
     Shift shift;
     std::list<std::future<void>> tasks;
-    while (std::unique_ptr<ClaimedTask> task = next(worker, shift)) {
+    while (std::optional<Turn> turn = next(worker, shift)) {
       std::promise<void> device;
       const std::future<void> deviceFree = device.get_future();
-      tasks.push_back(std::async(std::launch::async, &Crew::see, this, std::move(task), std::cref(worker),
+      tasks.push_back(std::async(std::launch::async, &Crew::see, this, *std::move(turn), std::cref(worker),
                                  std::ref(shift), std::move(device)));
       deviceFree.wait();
       tasks.remove_if([](const auto& each) {
@@ -137,7 +144,6 @@ class Crew {
   bool didWork() const { return didWork_; }
   bool paused() const { return paused_; }
   bool mismatched() const { return mismatched_; }
-  const Offer& lastOffer() const { return lastOffer_; }
 
  private:
   // What ends one worker.
@@ -146,45 +152,59 @@ class Crew {
     u32 deviceFailures = 0;  // in a row
   };
 
-  std::unique_ptr<ClaimedTask> next(const Worker& worker, const Shift& shift) {
+  std::optional<Turn> next(const Worker& worker, const Shift& shift) {
     constexpr std::chrono::seconds pollInterval{2};
     const Log& log = worker.station.log();
     std::unique_lock lock(mutex_);
-    for (bool said = false;
-         !stop_.stop_requested() && !shift.paused && shift.deviceFailures < mostDeviceFailures;) {
-      try {
-        lastOffer_ = queue_.take(setAside_[&worker.station], log);
-      } catch (const QueueChanged&) {
-        continue;
-      }
-      if (lastOffer_.task) {
+    for (bool said = false; !stop_.stop_requested() && !dismissed_ && !shift.paused &&
+                            shift.deviceFailures < mostDeviceFailures;) {
+      if (std::optional<Turn> turn = queues_.take(setAside_[&worker.station], log)) {
         ++busy_;
-        return std::move(lastOffer_.task);
+        idleSince_.reset();
+        return turn;
       }
-      if (busy_ == 0 && !lastOffer_.mayFreeUp && !lastOffer_.locked &&
-          (lastOffer_.busy == 0 || !queue_.awaitsOthers()))
-        break;
-      if (lastOffer_.mayFreeUp && !std::exchange(said, true)) {
+      if (busy_ == 0 && !queues_.mayGetWork() && !awaitWork()) break;
+      if (queues_.mayFreeUp() && !std::exchange(said, true)) {
         log.write("other machines have claimed the remaining work: waiting to see that they are alive");
       }
       changed_.wait_for(lock, stop_, pollInterval, [&, before = busy_] { return busy_ != before; });
     }
-    return nullptr;
+    return std::nullopt;
+  }
+
+  // All are idle. Says whether they stay.
+  bool awaitWork() {
+    // What a job lacked, such as room on the disk, may be there by then.
+    constexpr std::chrono::minutes retryInterval{10};
+    if (!keepWaiting_) return false;
+    dismissed_ = !keepWaiting_();
+    const auto now = std::chrono::steady_clock::now();
+    if (!idleSince_) {
+      idleSince_ = now;
+      if (!dismissed_) queues_.sayWaiting();
+    } else if (now - *idleSince_ > retryInterval) {
+      idleSince_ = now;
+      for (auto& [station, setAside] : setAside_) setAside = {};
+    }
+    return !dismissed_;
   }
 
   // Sees one task through, whatever happens to it.
-  void see(std::unique_ptr<ClaimedTask> task, const Worker& worker, Shift& shift, std::promise<void> device) {
+  void see(Turn turn, const Worker& worker, Shift& shift, std::promise<void> device) {
+    std::unique_ptr<ClaimedTask>& task = turn.task;
     bool released = false;
     const auto releaseDevice = [&] {
-      if (!std::exchange(released, true)) device.set_value();
+      if (std::exchange(released, true)) return;
+      queues_.leave(*turn.queue);
+      device.set_value();
     };
     std::optional<TaskEnd> end;
     bool deviceFailed = false;
     try {
-      end = carryOut(*task, queue_, worker, stop_, releaseDevice);
+      end = carryOut(*task, *turn.queue, worker, stop_, releaseDevice);
     } catch (const std::exception& error) {
       deviceFailed = dynamic_cast<const DeviceFailure*>(&error) != nullptr;
-      queue_.reportUndone(*task->assignment.job, currentFailure());
+      turn.queue->reportUndone(*task->assignment.job, currentFailure());
     }
 
     const std::scoped_lock lock(mutex_);
@@ -204,7 +224,8 @@ class Crew {
     releaseDevice();
   }
 
-  WorkQueue& queue_;
+  QueueTurns& queues_;
+  std::function<bool()> keepWaiting_;
   std::stop_token stop_;
 
   std::mutex mutex_;  // for the members below, and each Shift
@@ -214,34 +235,9 @@ class Crew {
   bool didWork_ = false;
   bool paused_ = false;  // a task stopped before its end
   bool mismatched_ = false;
-  Offer lastOffer_;
+  bool dismissed_ = false;
+  std::optional<std::chrono::steady_clock::time_point> idleSince_;
 };
-
-Ending explainIdleness(const fs::path& queueFile, const Offer& offer, bool didWork, const Log& log) {
-  const std::string name = fs::absolute(queueFile).string();
-  if (offer.busy != 0 || didWork) {
-    log.write(fmt::format("no {}work in '{}'{}", didWork ? "more " : "", name,
-                          offer.busy != 0       ? " that others have not taken"
-                          : offer.unusable != 0 ? " but what stays undone; gpuowl -status says why"
-                                                : ""));
-    return Ending::clean;
-  }
-  const bool exists = fs::exists(queueFile);
-  log.error(
-      fmt::format("no work: '{}' {}. Put a line such as DoubleCheck=77002949 or PRP=1,2,136279841,-1 in it, "
-                  "or give an exponent: gpuowl 44497",
-                  name,
-                  !exists               ? "does not exist"
-                  : offer.unusable != 0 ? "has no usable line"
-                                        : "has no line for this program"));
-  if (fs::exists(fs::path(queueFile).replace_filename("worktodo-0.txt"))) {
-    log.error(
-        "worktodo-0.txt is PRPLL's queue and is not read: rename it to worktodo.txt, and run "
-        "AutoPrimeNet with --gpuowl");
-  }
-  // A queue that has been worked through is no mistake.
-  return exists ? Ending::clean : Ending::refused;
-}
 
 }  // namespace
 
@@ -258,13 +254,14 @@ Ending guarded(const Log& log, const std::function<Ending()>& action) {
 }
 
 Ending runOne(const JobPointer& job, WorkQueue& queue, const Worker& worker, const std::stop_token& stop) {
-  const std::unique_ptr<ClaimedTask> task = queue.take(job, worker.station.log());
+  const std::unique_ptr<ClaimedTask> task = queue.take(job, queue.log().withPrefixOf(worker.station.log()));
   return carryOut(*task, queue, worker, stop, [] {}) == TaskEnd::mismatched ? Ending::failed : Ending::clean;
 }
 
-Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log& log,
-                const std::stop_token& stop) {
-  Crew crew(queue, workers, stop);
+Ending runQueues(std::span<WorkQueue* const> queues, const std::vector<Worker>& workers, const Log& log,
+                 const std::stop_token& stop, const std::function<bool()>& keepWaiting) {
+  QueueTurns turns(queues, log);
+  Crew crew(turns, workers, keepWaiting, stop);
   std::vector<std::future<Ending>> endings;
   endings.reserve(workers.size());
   for (const Worker& worker : workers) {
@@ -274,10 +271,10 @@ Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log&
   }
   Ending worst = Ending::clean;
   for (std::future<Ending>& ending : endings) worst = std::max(worst, ending.get());
-  if (worst == Ending::clean && !stop.stop_requested() && !crew.paused() && !queue.awaitsOthers()) {
-    worst = explainIdleness(queue.file(), crew.lastOffer(), crew.didWork(), log);
+  if (worst == Ending::clean && !stop.stop_requested() && !crew.paused() && !keepWaiting) {
+    worst = turns.explainIdleness(crew.didWork());
   }
-  return std::max({worst, queue.ending(), crew.mismatched() ? Ending::failed : Ending::clean});
+  return std::max({worst, turns.ending(), crew.mismatched() ? Ending::failed : Ending::clean});
 }
 
 }  // namespace gpuowl

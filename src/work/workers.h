@@ -30,7 +30,12 @@ Ending runOne(const JobPointer& job, WorkQueue& queue, const Worker& worker, con
 
 // Until no work is left for any of them, or a stop. A job that fails is reported and left to the other
 // devices.
-Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log& log,
-                const std::stop_token& stop);
+// With `keepWaiting`, idle workers stay for as long as that says true.
+Ending runQueues(std::span<WorkQueue* const> queues, const std::vector<Worker>& workers, const Log& log,
+                 const std::stop_token& stop, const std::function<bool()>& keepWaiting = {});
+inline Ending runQueue(WorkQueue& queue, const std::vector<Worker>& workers, const Log& log,
+                       const std::stop_token& stop) {
+  return runQueues(std::vector{&queue}, workers, log, stop);
+}
 
 }  // namespace gpuowl

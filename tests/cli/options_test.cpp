@@ -117,10 +117,49 @@ TEST_CASE("the command line wins over config.txt, and that over the pool's") {
 
 TEST_CASE("what only tuned another program is ignored, with a notice") {
   const WorkFolder folder;
-  for (const std::string flag :
-       {"-cleanup", "-jacobi 1000000", "-maxBufs 100", "-D 330", "-fft +2", "-fft -1", "-fft 7M-8M", "-fft 256:13:1K,8M", "-fft 1:1K:8:256:202", "-fft 5.3M",
-        "-from 20000", "-safeMath", "-unsafeMath", "-use NO_ASM,X=1", "-block 400", "-carry long", "-keep proof", "-smallest", "-cache", "-od -5", "-roe", "-verbose", "-v 10", "-tmpdir /x", "-autoverify 9", "-yield", "-nospin", "-binary x", "-mprimeDir x",
-        "-mprimeStage2", "-mlucasDir x", "-mlucasStage2", "-prpPm1", "-progress", "-flush 100", "-profile", "-notime", "-ctune IN_WG=64", "-qtune", "-ztune", "-carryTune", "-roeTune", "-qroeTune"}) {
+  for (const std::string flag : {"-cleanup",
+                                 "-jacobi 1000000",
+                                 "-maxBufs 100",
+                                 "-D 330",
+                                 "-fft +2",
+                                 "-fft -1",
+                                 "-fft 7M-8M",
+                                 "-fft 256:13:1K,8M",
+                                 "-fft 1:1K:8:256:202",
+                                 "-fft 5.3M",
+                                 "-from 20000",
+                                 "-safeMath",
+                                 "-unsafeMath",
+                                 "-use NO_ASM,X=1",
+                                 "-block 400",
+                                 "-carry long",
+                                 "-keep proof",
+                                 "-smallest",
+                                 "-cache",
+                                 "-od -5",
+                                 "-roe",
+                                 "-verbose",
+                                 "-v 10",
+                                 "-tmpdir /x",
+                                 "-autoverify 9",
+                                 "-yield",
+                                 "-nospin",
+                                 "-binary x",
+                                 "-mprimeDir x",
+                                 "-mprimeStage2",
+                                 "-mlucasDir x",
+                                 "-mlucasStage2",
+                                 "-prpPm1",
+                                 "-progress",
+                                 "-flush 100",
+                                 "-profile",
+                                 "-notime",
+                                 "-ctune IN_WG=64",
+                                 "-qtune",
+                                 "-ztune",
+                                 "-carryTune",
+                                 "-roeTune",
+                                 "-qroeTune"}) {
     CAPTURE(flag);
     folder.write("config.txt", "-d 1 " + flag + " -user alice");
     const Options options = readOptions({"-dir", folder.path().string()});

@@ -115,11 +115,9 @@ TEST_CASE("bad input exits with 2, names its cause and leaves no file") {
 
 TEST_CASE("without work, the program says where it looked") {
   const WorkFolder folder;
-  folder.write("worktodo-0.txt", "Test=127\n");
   const ProgramResult result = runProgram(folder.path(), {});
   CHECK(result.exitCode == 2);
   CHECK(matches(result.output, R"(/worktodo\.txt' does not exist.*DoubleCheck=)"));
-  CHECK(countOf(result.output, "worktodo-0.txt") == 1);
 }
 
 TEST_CASE("the help lists the devices") {

@@ -114,6 +114,16 @@ TEST_CASE("The errors that Prime95 has counted are kept") {
   const ErrorCounts errors =
       parseForeignSave(prime95Save(Residue::random(1009, 4), 9, 5, 0x01034520), 0).errors;
   CHECK(errors == ErrorCounts{.roundOff = 5, .repeated = 1, .invalid = 3, .stuck = 1, .jacobi = 2});
+  for (u32 bit = 0; bit < 32; ++bit) {
+    CHECK(parseForeignSave(prime95Save(Residue::random(1009, 4), 9, 5, 1U << bit), 0).errors.errorCode() ==
+          1U << bit);
+  }
+}
+
+TEST_CASE("The errors that Mlucas has counted are kept") {
+  const std::vector<u8> save =
+      joined({mlucasSave(Residue::random(1009, 4), 9, 5), littleEndian(3), littleEndian(2)});
+  CHECK(parseForeignSave(save, 1009).errors == ErrorCounts{.roundOff = 3, .gerbicz = 2});
 }
 
 TEST_CASE("A foreign save's file gives its exponent, or must agree with the one asked for") {

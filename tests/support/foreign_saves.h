@@ -60,6 +60,20 @@ inline std::vector<u8> gpuowl7PrpSave(const Residue& product, u32 iteration, u32
   return joined({asBytes(header), wordsOf(product)});
 }
 
+// Version 10 of gpuowl 6, or with `pm1` version 11 of gpuowl 7.0.
+inline std::vector<u8> gpuowl6PrpSave(const Residue& product, u32 iteration, u32 block, u64 res64, u32 errors,
+                                      bool pm1 = false) {
+  const std::string header =
+      fmt::format("OWL PRP {} {} {} {} {:016x} {}{}\n", pm1 ? 11 : 10, product.exponent(), iteration, block,
+                  res64, errors, pm1 ? " 1000 1442 0 0 77" : "");
+  return joined({asBytes(header), wordsOf(product)});
+}
+
+// `line` is all but the checksum.
+inline std::string mfaktcSave(const std::string& line) {
+  return fmt::format("{} {:08X}", line, crc32Of({asBytes(line)}));
+}
+
 // Balanced digits, the carry out of the last one going to the first.
 inline std::vector<u8> gpuowl02Save(const Residue& residue, u32 iteration, u32 width, u32 height) {
   const u64 count = u64{2} * width * height;

@@ -55,7 +55,7 @@ struct KindSite : Site {
   }
 
   fs::path jobFolder() const { return *this / std::to_string(sample.exponent); }
-  std::string status() const { return statusText(settings, allKinds()); }
+  std::string status() const { return statusText({settings}, allKinds()); }
 
   std::map<fs::path, std::string> files() const {
     std::map<fs::path, std::string> all;

@@ -59,7 +59,7 @@ TEST_CASE("a test that a factor retires leaves the status, and its proof points 
   REQUIRE(site.saved().size() == 1);
   site.write("worktodo.txt", "Factor=1031,1,19\n" + line);
   CHECK(site.work() == Ending::clean);
-  CHECK(statusText(site.settings, allKinds()) == "no unfinished work\n");
+  CHECK(statusText({site.settings}, allKinds()) == "no unfinished work\n");
   CHECK(!site.has("1031"));
 }
 

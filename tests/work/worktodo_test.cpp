@@ -75,7 +75,8 @@ TEST_CASE("every form of a work line is understood") {
 }
 
 TEST_CASE("a line keeps its comment when it changes, and says what of it is ignored") {
-  CHECK(parseAssignment("Test=1,2,1009,-1,70,0,4K // 0", allKinds()).wish.value().lineWhenDone == "Test=1,2,1009,-1,70,1,4K // 0");
+  CHECK(parseAssignment("Test=1,2,1009,-1,70,0,4K // 0", allKinds()).wish.value().lineWhenDone ==
+        "Test=1,2,1009,-1,70,1,4K // 0");
   CHECK(parseAssignment("Test=1009,1440K", allKinds()).notice.starts_with("'1440K'"));
   CHECK(parseAssignment("Test=FFT2=4M,1009", allKinds()).notice.starts_with("'FFT2=4M'"));
   CHECK(parseAssignment("Test=1009", allKinds()).notice.empty());

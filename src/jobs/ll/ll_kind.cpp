@@ -91,7 +91,9 @@ class LucasLehmerKind : public TestWorkKind {
       line.fields.erase(line.fields.begin(), line.fields.begin() + 2);
     }
     line.requireCount(1, 3, "[ID,]P[,BITS,P-1 DONE]");
-    Assignment assignment{.job = lucasLehmerJob(line.exponent(0)), .firstTime = line.keyword == "TEST", .notice = std::move(notice)};
+    Assignment assignment{.job = lucasLehmerJob(line.exponent(0)),
+                          .firstTime = line.keyword == "TEST",
+                          .notice = std::move(notice)};
     const double trialBits = line.fields.size() > 1 ? line.trialBits(1) : 0;
     if (line.fields.size() > 2 && parseWholeNumber(line.fields[2], "the P-1 flag", 0, 2) == 0) {
       assignment.wish = {.trialBits = trialBits,

@@ -71,10 +71,11 @@ class PrpTask : public TestTask {
     const u32 first = checkpoint.current.iteration;
     // A proof vouches for the Fermat residue, and so could not be held against this result.
     if (record.residueType != 0) {
-      parts.log.write(fmt::format("M{} will have no proof: a double check of residue type {} needs none", record.exponent, record.residueType));
+      parts.log.write(fmt::format("M{} will have no proof: a double check of residue type {} needs none",
+                                  record.exponent, record.residueType));
     }
-    ProofPoints points(site().folder, pointFolder(), record.exponent, record.residueType == 0 ? record.choices.proofPower : 0, first,
-                       parts.log);
+    ProofPoints points(site().folder, pointFolder(), record.exponent,
+                       record.residueType == 0 ? record.choices.proofPower : 0, first, parts.log);
     const mpz_class product = factorProduct(record.factors);
     BackgroundTask<Residue> target([exponent = record.exponent, product](const std::stop_token& abandoned) {
       return cofactorTarget(exponent, product, abandoned);
@@ -85,8 +86,7 @@ class PrpTask : public TestTask {
     const bool saved =
         first == record.total || (points.power() == 0 && target.ready()) || files().trySave(checkpoint);
     if (!target.wait(parts.engine.bench().stopRequested)) return false;
-    const Residue& reached = *checkpoint.current.residue;
-    const Residue last = record.total == record.exponent ? reached : reached * reached;
+    const Residue last = finalResidue(*checkpoint.current.residue, record.total);
     record.prime = isProbablePrime(fermatResidue(last), target.take(), product);
     try {
       const std::optional<StagedProof> proof =
@@ -156,7 +156,8 @@ class PrpJob : public TestJob {
   bool isAnsweredBy(const Json& result) const override {
     // Prime95 calls type 1 type 5, and leaves the type out for a prime.
     const Json type = result.value("residue-type", Json(1));
-    return TestJob::isAnsweredBy(result) && (identity().residueType == 0 ? type == 1 || type == 5 : type == identity().residueType);
+    return TestJob::isAnsweredBy(result) &&
+           (identity().residueType == 0 ? type == 1 || type == 5 : type == identity().residueType);
   }
 
   void requireRunnable(const JobSettings& settings) const override {
@@ -185,8 +186,9 @@ class PrpKind : public TestWorkKind {
     const double trialBits = count > bits ? line.trialBits(bits) : 0;
     Assignment assignment{prpJob(exponent, line.knownFactors, parseResidueType(line, saved + 1))};
     if (count > saved && line.testsSaved(saved) > 0) {
-      assignment.wish = {
-          .trialBits = trialBits, .testsSaved = line.testsSaved(saved), .lineWhenDone = line.withField(saved, "0")};
+      assignment.wish = {.trialBits = trialBits,
+                         .testsSaved = line.testsSaved(saved),
+                         .lineWhenDone = line.withField(saved, "0")};
     }
     return assignment;
   }
@@ -200,7 +202,8 @@ const WorkKind& prpKind() {
 }
 
 JobPointer prpJob(u32 exponent, std::vector<mpz_class> factors, u32 residueType) {
-  return std::make_shared<PrpJob>(TestIdentity{TestKind::prp, exponent, prpIterations(exponent, residueType), std::move(factors), "", residueType});
+  return std::make_shared<PrpJob>(TestIdentity{TestKind::prp, exponent, prpIterations(exponent, residueType),
+                                               std::move(factors), "", residueType});
 }
 
 }  // namespace gpuowl

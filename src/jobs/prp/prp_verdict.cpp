@@ -14,6 +14,10 @@ Residue dividedByThrees(const Residue& residue, u32 divisor) {
 
 }  // namespace
 
+Residue finalResidue(const Residue& reached, u32 iterations) {
+  return iterations == reached.exponent() ? reached : reached * reached;
+}
+
 Residue fermatResidue(const Residue& last) { return dividedByThrees(last, 9); }
 
 Residue reportedResidue(const Residue& last, u32 residueType) {

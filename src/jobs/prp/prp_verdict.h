@@ -9,6 +9,9 @@ namespace gpuowl {
 
 constexpr u32 prpBase = 3;
 
+// 3^(2^p) from the residue at the end of a test of so many iterations.
+Residue finalResidue(const Residue& reached, u32 iterations);
+
 // 3^(N-1) from 3^(2^p): the residue of types 1 and 5.
 Residue fermatResidue(const Residue& last);
 

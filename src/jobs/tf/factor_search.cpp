@@ -57,10 +57,12 @@ class SearchRun {
     try {
       while (!bench_.stopRequested() && searchDespiteResets(Level(state_.job.exponent, state_.bits))) {
         const bool found = !state_.factors.empty() && state_.factors.back() >> state_.job.lowBits != 0;
-        state_.finished = state_.bits == state_.job.highBits || (found && !state_.wholeRange);
+        // An imported factor may lie in a higher level, which the result must then cover.
+        state_.finished = state_.bits == state_.job.highBits ||
+                          (found && !state_.wholeRange && state_.bits >= state_.importedBits);
         if (state_.finished) break;
         ++state_.bits;
-        state_.position = {};
+        state_.position = {state_.bits <= state_.importedBits ? state_.importedClass : 0};
       }
     } catch (const DeviceFailure&) {
       if (advanced_) saveOrWarn();

@@ -41,6 +41,8 @@ class Level {
 
   u32 exponent() const { return exponent_; }
   u32 bits() const { return bits_; }
+  // Those that can hold a prime, ascending.
+  const std::vector<u32>& classes() const { return residues_; }
   bool empty() const { return lastK_ < firstK_; }
   // Roughly, in all and in one class.
   double candidates() const { return classLength() * static_cast<double>(residues_.size()); }

@@ -16,6 +16,8 @@ void forEachSearchField(auto& state, auto visit) {
   visit("class", state.position.residue);
   visit("done-in-class", state.position.done);
   visit("factors", state.factors);
+  visit("imported-bits", state.importedBits, 2);
+  visit("imported-class", state.importedClass, 2);
   visit("assignment-id", state.id, 2);
   visit("unsafe", state.unsafe, 2);
   visit("whole-range", state.wholeRange, 2);
@@ -35,7 +37,7 @@ SearchState parseSearchState(Bytes bytes, const std::filesystem::path& folder, c
   takeCheckedHeader(bytes, searchFormat, [&](auto visit) { forEachSearchField(state, visit); });
   const FactorJob& job = state.job;
   if (!bytes.empty() || job.exponent < 2 || state.bits <= job.lowBits || state.bits > job.highBits ||
-      job.highBits > mostFactorBits || state.position.residue > classModulus) {
+      job.highBits > mostFactorBits || std::max(state.position.residue, state.importedClass) > classModulus) {
     throw DamagedCheckpoint("it contradicts itself");
   }
   if (seriesOf(job) != series || folder.filename() != std::to_string(job.exponent)) {

@@ -16,7 +16,10 @@ struct SearchState {
   u32 bits = 0;  // the level at work, or the last one searched
   LevelPosition position{};
   std::vector<mpz_class> factors{};  // primes, ascending
-  std::string id{};                  // of the assignment that it last ran under
+  // Another program has searched the classes below `importedClass` in all levels up to `importedBits`.
+  u32 importedBits = 0;
+  u32 importedClass = 0;
+  std::string id{};  // of the assignment that it last ran under
   bool unsafe = false;
   bool wholeRange = false;
   u64 mhzDaysPerDay = 0;

@@ -4,9 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/version.h"
 #include "jobs/tf/factor_search.h"
+#include "jobs/tf/mfaktc_save.h"
 #include "jobs/tf/self_test.h"
 #include "run/known_factors.h"
+#include "store/foreign_save.h"
 #include "work/results.h"
 #include "work/text.h"
 
@@ -26,6 +29,7 @@ Result resultOf(const SearchState& state) {
                {"rangecomplete", true}};
   if (!factors.empty()) json["factors"] = factors;
   json["timestamp"] = utcText(state.savedAt);
+  json["checksum"] = {{"version", 1}, {"checksum", factoringChecksum(json, programVersion())}};
   const char* const found = factors.empty()       ? "no factor"
                             : factors.size() == 1 ? "the factor "
                                                   : "the factors ";
@@ -36,13 +40,28 @@ Result resultOf(const SearchState& state) {
           .foundFactor = !factors.empty()};
 }
 
+std::vector<std::filesystem::path> usableSaves(const std::filesystem::path& workFolder,
+                                               const FactorJob& job) {
+  std::vector<std::filesystem::path> saves = findMfaktcSaves(workFolder, job.exponent);
+  std::erase_if(saves, [&](const std::filesystem::path& save) {
+    try {
+      readMfaktcSave(save, job);
+      return false;
+    } catch (const std::runtime_error&) {
+      return true;
+    }
+  });
+  return saves;
+}
+
 class FactoringTask : public Task {
  public:
   FactoringTask(FactorJob job, const TaskSite& site)
       : job_(job), site_(site), file_(site.folder, job, site.log) {}
 
   Outcome run(const Workbench& bench) override {
-    const std::optional<SearchState> saved = file_.load();
+    std::optional<SearchState> saved = file_.load();
+    if (!saved) saved = import();
     SearchState state = saved.value_or(SearchState{.job = job_, .bits = job_.lowBits + 1});
     if (!state.finished) {
       if (state.unsafe) refuseIdForUnsafeState(site_);
@@ -59,9 +78,33 @@ class FactoringTask : public Task {
     return state.finished ? Outcome{resultOf(state)} : Outcome();
   }
 
-  void retire(std::span<const JobPointer> /*queued*/) override { file_.retire(); }
+  void retire(std::span<const JobPointer> /*queued*/) override {
+    for (const auto& save : usableSaves(site_.folder.workFolder(), job_))
+      site_.folder.keep(save, foreignKeptName(job_.exponent));
+    file_.retire();
+  }
 
  private:
+  // A search is short beside a test, so a save that cannot serve does not hold it up.
+  std::optional<SearchState> import() const {
+    for (const auto& save : findMfaktcSaves(site_.folder.workFolder(), job_.exponent)) {
+      const std::string name = save.lexically_normal().string();
+      SearchState state;
+      try {
+        state = readMfaktcSave(save, job_);
+      } catch (const std::runtime_error& error) {
+        site_.log.write(fmt::format("{} TF cannot go on from '{}': {}", job_.exponent, name, error.what()));
+        continue;
+      }
+      site_.log.write(fmt::format("{} TF importing '{}'", job_.exponent, name));
+      // Before a note of progress takes the file's name.
+      state.savedAt = secondsSince1970();
+      file_.save(state);
+      return state;
+    }
+    return std::nullopt;
+  }
+
   FactorJob job_;
   TaskSite site_;
   SearchFile file_;
@@ -79,6 +122,14 @@ class FactoringJob : public Job {
   void requireRunnable(const JobSettings& /*settings*/) const override { gpuowl::requireRunnable(job_); }
   std::unique_ptr<Task> open(const TaskSite& site) const override {
     return std::make_unique<FactoringTask>(job_, site);
+  }
+
+  std::optional<ProgressNote> progressNote(Layout layout, const TaskProgress& progress) const override {
+    if (layout != Layout::mfaktc && layout != Layout::mfakto) return std::nullopt;
+    return mfaktcProgressNote(layout, job_, progress);
+  }
+  std::vector<std::filesystem::path> foreignSaves(const std::filesystem::path& workFolder) const override {
+    return usableSaves(workFolder, job_);
   }
 
   bool isAnsweredBy(const Json& result) const override {
@@ -118,8 +169,10 @@ class FactoringKind : public WorkKind {
       line.fields.erase(line.fields.begin());
     line.requireCount(3, 3, "P,LO,HI");
     return {.job = factoringJob({line.exponent(0), parseWholeNumber(line.fields[1], "the lower bit level"),
-                          parseWholeNumber(line.fields[2], "the upper bit level")}),
-            .notice = line.knownFactors.empty() ? "" : "its known factors are ignored: all in the range are reported"};
+                                 parseWholeNumber(line.fields[2], "the upper bit level")}),
+            .notice = line.knownFactors.empty()
+                          ? ""
+                          : "its known factors are ignored: all in the range are reported"};
   }
 
   std::vector<SavedJob> saved(const std::filesystem::path& jobFolder) const override {
@@ -145,6 +198,16 @@ class FactoringKind : public WorkKind {
 const WorkKind& factoringKind() {
   static const FactoringKind kind;
   return kind;
+}
+
+// The empty fields are for what we do not report: other kinds of work's figures, the kernel and the system.
+std::string factoringChecksum(const Json& result, std::string_view version) {
+  const std::string text = fmt::format(
+      "{};TF;{};;{};{};{:d};;;{};{};;;;;{}", result.at("exponent").get<u32>(),
+      fmt::join(result.value("factors", std::vector<std::string>()), ","), result.at("bitlo").get<u32>(),
+      result.at("bithi").get<u32>(), result.at("rangecomplete").get<bool>(), programName, version,
+      result.at("timestamp").get<std::string>());
+  return fmt::format("{:08X}", crc32Of({asBytes(text)}));
 }
 
 JobPointer factoringJob(FactorJob job) { return std::make_shared<FactoringJob>(job); }

@@ -9,4 +9,7 @@ namespace gpuowl {
 const WorkKind& factoringKind();
 JobPointer factoringJob(FactorJob job);
 
+// Of a result line, as mfaktc computes it.
+std::string factoringChecksum(const Json& result, std::string_view version);
+
 }  // namespace gpuowl
