@@ -13,7 +13,12 @@ grep -F "Self-test passed" ../output
 [[ -z $(ls -A) ]]
 
 grep -A1 -F '\fB\-iters\fI N\fR' "$prefix/share/man/man1/gpuowl.1" | grep -F 'iterations'
-grep '^ExecStart=gpuowl ' "$prefix/lib/systemd/user/gpuowl@.service"
+grep '^ExecStart=gpuowl .* -wait' "$prefix/lib/systemd/user/gpuowl@.service"
+
+mkdir ../prpll
+echo DoubleCheck=1009 > ../prpll/worktodo-0.txt
+"$prefix/bin/gpuowl" -dir ../prpll
+grep -F 5c0842eaa6df00c6 ../prpll/results-0.txt
 
 # shellcheck source=/dev/null
 source "$prefix/share/bash-completion/completions/gpuowl"

@@ -223,7 +223,7 @@ TEST_CASE("devices are chosen by number, UID or PCI address") {
 
 TEST_CASE("the manual has every flag") {
   std::ostringstream manual;
-  manual << std::ifstream("docs/usage.md").rdbuf();
+  manual << std::ifstream("docs/usage.md").rdbuf() << std::ifstream("docs/switching.md").rdbuf();
   for (const Flag& flag : allFlags()) {
     CAPTURE(std::string(flag.name));
     CHECK(countOf(manual.str(), fmt::format("`-{}`", flag.name)) +
