@@ -63,7 +63,7 @@ TEST_CASE("a pause saves the work and keeps its claim, and changes neither -iter
 }
 
 TEST_CASE("-claimtime and -throttle take only values that work") {
-  CHECK(readOptions({"-claimtime", "30"}).queue.locks.lease.count() == 30);
+  CHECK(readOptions({"-claimtime", "30"}).queue.locks.lease == std::chrono::seconds(30));
   CHECK_THROWS_WITH(readOptions({"-claimtime", "29"}), Contains("-claimtime"));
   CHECK(readOptions({"-throttle", "50"}).busyPercent == 50);
   CHECK(readOptions({"-throttle", "50%"}).busyPercent == 50);
