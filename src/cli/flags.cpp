@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "engine/lengths.h"
 #include "jobs/ll/ll_kind.h"
+#include "jobs/pm1/pm1_kind.h"
 #include "jobs/prp/proof_file.h"
 #include "jobs/prp/prp_kind.h"
 #include "jobs/tf/tf_kind.h"
@@ -45,6 +46,11 @@ void askForPrp(Options& options, const FlagValue& value) {
 void askForFactors(Options& options, const FlagValue& value) {
   options.action = Action::single;
   options.work = factoringKind().parse({.text = value.text, .fields = splitAtCommas(value.text)}).job;
+}
+
+void askForPMinus1(Options& options, const FlagValue& value) {
+  options.action = Action::single;
+  options.work = pm1::parseJob(value.text);
 }
 
 template <Action Measurement>
@@ -191,6 +197,7 @@ constexpr Flag flagTable[] = {
   {action, "ll", "P", "prove 2^P-1 prime or not, by the Lucas-Lehmer test; the same as a bare P", askForLucasLehmer},
   {action, "prp", "P", "test whether 2^P-1 is a probable prime, and write a proof of the work", askForPrp},
   {action, "tf", "P,LO,HI", "search for factors of 2^P-1 from 2^LO to 2^HI", askForFactors},
+  {action, "pm1", "P[,B1[,B2]]", "search for factors of 2^P-1 by the P-1 method", askForPMinus1},
   {action, "verify", "FILE", "check the proof of anyone's -prp test", askForProofCheck},
   {action, "replay", "FOLDER", "repeat a test between the checkpoints that -savestep has kept there", askForReplay},
   {action, "selftest", "[quick]", "check the device against known results", askForSelfTest},
@@ -226,6 +233,11 @@ constexpr Flag flagTable[] = {
    [](Options& options, Value value) { options.job.injections.push_back(parseInjection(value.text)); }},
   {test, "wholerange", "", "search the whole range, even after a factor is found",
    [](Options& options, Value) { options.job.of<FactorSettings>().wholeRange = true; }},
+  {test, "B1", "N", "the bound of P-1's stage 1, unless its line has one (default: the one\n"
+                    "that saves most time)",
+   [](Options& options, Value value) { options.job.of<pm1::Settings>().bounds.b1 = pm1::parseBounds(value.text, "0").b1; }},
+  {test, "B2", "N", "the same for stage 2; equal to B1 leaves that out",
+   [](Options& options, Value value) { options.job.of<pm1::Settings>().bounds.b2 = pm1::parseBounds("0", value.text).b2; }},
 
   {device, "device", "N", "a device's number, a list such as 0,2, or all (default: the best GPU)",
    setDevices<DeviceChoice::By::number>},
@@ -236,6 +248,9 @@ constexpr Flag flagTable[] = {
    [](Options& options, Value value) { options.job.workersPerDevice = parseCount(value, 1, 16); }},
   {device, "throttle", "PERCENT", "keep the device busy for only that share of the time; a file named\n"
                                   "pause in the work folder idles it altogether", setThrottle},
+  {device, "maxAlloc", "SIZE", "the device memory for a worker's P-1, such as 800M or 4G (default:\n"
+                               "its share of nearly all)",
+   [](Options& options, Value value) { options.job.of<pm1::Settings>().memoryBytes = pm1::parseMemory(value.text); }},
   {device, "legacy", "", "use slower, plainer GPU code, for a driver that fails with the usual",
    [](Options& options, Value) { options.job.engine.legacy = true; }},
   {device, "cl", "OPTIONS", "for the driver's compiler; -DLOW_LDS uses less on-chip memory, and\n"
@@ -274,11 +289,11 @@ constexpr Flag flagTable[] = {
    [](Options& options, Value value) { options.csvFile = value.path(); }},
 
   // Those of gpuowl 6 and 7 and of PRPLL, which users have in config.txt.
-  foreignFlag("use", "X"), foreignFlag("block", "X"), foreignFlag("carry", "X"), foreignFlag("maxAlloc", "X"),
+  foreignFlag("use", "X"), foreignFlag("block", "X"), foreignFlag("carry", "X"),
   foreignFlag("unsafeMath", ""), foreignFlag("keep", "X"), foreignFlag("smallest", ""),
   foreignFlag("cache", ""), foreignFlag("od", "X"), foreignFlag("roe", ""), foreignFlag("verbose", "[X]"),
   foreignFlag("v", "[X]"), foreignFlag("tmpDir", "X"), foreignFlag("autoverify", "X"), foreignFlag("yield", ""),
-  foreignFlag("nospin", ""), foreignFlag("binary", "X"), foreignFlag("B1", "X"), foreignFlag("B2", "X"),
+  foreignFlag("nospin", ""), foreignFlag("binary", "X"),
   foreignFlag("rB2", "X"), foreignFlag("mprimeDir", "X"),
   foreignFlag("mprimeStage2", ""), foreignFlag("mlucasDir", "X"), foreignFlag("mlucasStage2", ""),
   foreignFlag("pm1TestsSaved", "X"), foreignFlag("prpPm1", "[X]"), foreignFlag("progress", ""),

@@ -269,7 +269,7 @@ void requireFitting(const Options& options) {
   if (test.expected && !isOneTest) throw InputError("-expect needs one test, given by its exponent");
   if (!test.importFile.empty() && !isOneTest)
     throw InputError("-import goes only with -ll or -prp, or alone");
-  if (isSingle && !isOneTest && (test.iterations || !test.injections.empty())) {
+  if (isSingle && !options.work->hasIterations() && (test.iterations || !test.injections.empty())) {
     throw InputError("-iters and -inject apply to a test, and not to -tf");
   }
   if (!options.csvFile.empty() && options.action != Action::bench)

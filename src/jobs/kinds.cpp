@@ -5,6 +5,7 @@
 
 #include "jobs/cert/cert_kind.h"
 #include "jobs/ll/ll_kind.h"
+#include "jobs/pm1/pm1_kind.h"
 #include "jobs/prp/prp_kind.h"
 #include "jobs/tf/tf_kind.h"
 #include "store/foreign_save.h"
@@ -12,7 +13,8 @@
 namespace gpuowl {
 
 Kinds allKinds() {
-  static const std::array kinds = {&lucasLehmerKind(), &prpKind(), &certKind(), &factoringKind()};
+  static const std::array kinds = {&lucasLehmerKind(), &prpKind(), &certKind(), &factoringKind(),
+                                   &pm1::kind()};
   return kinds;
 }
 

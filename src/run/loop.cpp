@@ -10,9 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A stop is noticed between slices.
-constexpr auto sliceTime = 40ms;
-constexpr u32 largestSlice = 1 << 14;
 // The most work that a fault seen at once can undo. A thorough reading costs the device about 3 ms at 149M.
 constexpr auto thoroughInterval = 20s;
 constexpr auto defaultSaveInterval = 10min;
@@ -114,7 +111,7 @@ void Loop::restartDevice() {
   marks_.push_back({{.readBack = true}, method_->capture(false)});
   position_ = checkpoint().current.iteration;
   landmark_ = 0;
-  slice_ = 1;
+  slice_ = {};
   lastThorough_ = Clock::now();
 }
 
@@ -139,7 +136,7 @@ void Loop::enqueueSlice() {
   if (injection != injections_.end()) pause = std::min<u64>(pause, injection->first - (injectNow ? 0 : 1));
 
   const Clock::time_point start = Clock::now();
-  const u32 allowed = method_->prepare(slice_, static_cast<u32>(horizon));
+  const u32 allowed = method_->prepare(slice_.length(), static_cast<u32>(horizon));
   const u32 count = std::min(allowed, static_cast<u32>(pause - position_));
   if (count != 0) {
     if (injectNow) {
@@ -150,13 +147,8 @@ void Loop::enqueueSlice() {
     position_ += count;
   }
 
-  // Engines block once they are a little ahead of the device, so the time of a call follows the device's.
   const Clock::time_point now = Clock::now();
-  if (now - start > 2 * sliceTime) {
-    slice_ = (slice_ + 1) / 2;
-  } else if (now - start < sliceTime && (count == slice_ || count == 0)) {
-    slice_ = std::min(2 * slice_, largestSlice);
-  }
+  slice_.adapt(now - start, count == slice_.length() || count == 0);
   if (now - lastReport_ >= reportInterval) {
     lastReport_ = now;
     engine().bench().progress(progressAt(record(), position_));

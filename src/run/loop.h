@@ -9,6 +9,7 @@
 #include "run/checked_engine.h"
 #include "run/method.h"
 #include "run/progress_log.h"
+#include "run/slice.h"
 #include "run/test_files.h"
 
 namespace gpuowl {
@@ -105,7 +106,7 @@ class Loop {
   std::unique_ptr<Method> method_;  // null when the device must start again from the checkpoint
   u32 position_ = 0;                // the iteration up to which work is enqueued
   u32 landmark_ = 0;                // the next one
-  u32 slice_ = 1;
+  Slice slice_;
   std::deque<Mark> marks_;
   std::optional<Finding> last_;  // of the test's last iteration, until conclude() has it
   Clock::time_point lastThorough_, lastSave_, lastReport_;

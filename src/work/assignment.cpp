@@ -13,9 +13,8 @@ namespace gpuowl {
 namespace {
 
 // Prime95's and Mlucas's. Any other unknown word is taken for a slip.
-constexpr std::array<std::string_view, 10> foreignKeywords = {
-    "PFACTOR",   "PMINUS1",      "PPLUS1",         "ECM",    "ECM2",
-    "ECMSTAGE2", "ADVANCEDTEST", "ADVANCEDFACTOR", "FERMAT", "PEPIN"};
+constexpr std::array<std::string_view, 8> foreignKeywords = {
+    "PPLUS1", "ECM", "ECM2", "ECMSTAGE2", "ADVANCEDTEST", "ADVANCEDFACTOR", "FERMAT", "PEPIN"};
 
 // The bound also catches an exponent, or its last digits, that has slipped into the field.
 double parseAmount(std::string_view field, std::string_view what) {

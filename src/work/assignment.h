@@ -37,6 +37,7 @@ struct FactoringWish {
   double trialBits = 0;
   double testsSaved = 0;  // by a factor
   BoundsPrefix bounds{};
+  std::vector<mpz_class> knownFactors{};
   std::string lineWhenDone{};
 };
 

@@ -128,6 +128,8 @@ class Job {
 
   // It is done before the other lines.
   virtual bool urgent() const { return false; }
+  // For -iters and -inject to count.
+  virtual bool hasIterations() const { return true; }
   virtual bool settledByFactor() const { return false; }
   // Nothing if AutoPrimeNet reads none of this work in that layout, or it is too early to tell.
   virtual std::optional<ProgressNote> progressNote(Layout /*layout*/,

@@ -61,14 +61,14 @@ std::vector<JobPointer> WorkQueue::record(ClaimedTask& task, const Result& resul
   const Job& job = *task.assignment.job;
 
   LineEdits edits;
-  if (const WorkLine* const own = appendOnce(task, result, lines, *locks.back())) {
-    edits[own] = names(*own, job) ? "" : own->assignment->wish->lineWhenDone;
-  }
+  const WorkLine* const own = appendOnce(task, result, lines, *locks.back());
+  if (own != nullptr) edits[own] = names(*own, job) ? "" : own->assignment->wish->lineWhenDone;
   std::vector<JobPointer> queued;
   for (const WorkLine& line : lines) {
     if (!line.assignment || (edits.contains(&line) && edits[&line].empty())) continue;
     const JobPointer& other = line.assignment->job;
-    if (result.foundFactor && other->exponent() == job.exponent() && other->settledByFactor()) {
+    if (result.foundFactor && other->exponent() == job.exponent() &&
+        (other->settledByFactor() || &line == own)) {
       task.log.write(fmt::format("the factor retires the line {}", excerpt(line.text.content)));
       abandon(*other, task);
       edits[&line] = "";

@@ -109,13 +109,13 @@ TEST_CASE("another program's lock is waited for, until a stop") {
 TEST_CASE("unusable lines are reported once, kept, and block nothing") {
   Site site;
   const std::string kept =
-      "# note\r\nPminus1=1,2,1277,-1,1,2\r\nTest=1001\r\nCert=1,2,1013,-1,5\r\n"
+      "# note\r\nPplus1=1,2,1277,-1,1,2\r\nTest=1001\r\nCert=1,2,1013,-1,5\r\n"
       "PRP=1,2,1063,-1,\"7\"\r\nFactor=1063,70,60\r\nTest=x\r\n";
   site.write("worktodo.txt", kept + "test = 1009,70,0\r\nDoubleCheck=" + someId + ",127");
   CHECK(site.work() == Ending::refused);
   CHECK(site.read("worktodo.txt") == kept);
   CHECK(site.said("undone:") == 6);
-  CHECK(site.said("P-1") == 1);
+  CHECK(site.said("more time than it is likely to save") == 1);
   CHECK(site.results().size() == 2);
   CHECK(site.work() == Ending::refused);
   CHECK(site.said("has no usable line") == 1);

@@ -58,7 +58,8 @@ inline const std::vector<Sample>& everyKindOfWork() {
                                            prpSample(1021),
                                            prpSample(1031, ",\"2063\""),
                                            certSample(1013),
-                                           {"Factor", "1063,22,31", 1063, "factors", "1485761479"}};
+                                           {"Factor", "1063,22,31", 1063, "factors", "1485761479"},
+                                           {"Pminus1", "1,2,1039,-1,100,2000", 1039, "factors", "5080711"}};
   return samples;
 }
 

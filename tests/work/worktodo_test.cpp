@@ -94,7 +94,7 @@ TEST_CASE("a wrong line is refused by its cause") {
       {"Test=1,3,77000003,-1", "only Mersenne"},
       {"Factor=1063,20,30,40", "too many"},
       {"Verify=1063-3.proof", "-verify FILE"},
-      {"Pfactor=1,2,77000003,-1,77,2", "another program"},
+      {"ECM2=1,2,1277,-1,50000,0,100", "another program"},
       {"Tset=77000003", "kinds of work"},
       {"Test=11,213", "depth of trial factoring"},
       {"Test=", "whole number"},

@@ -188,6 +188,7 @@ class PrpKind : public TestWorkKind {
     if (count > saved && line.testsSaved(saved) > 0) {
       assignment.wish = {.trialBits = trialBits,
                          .testsSaved = line.testsSaved(saved),
+                         .knownFactors = line.knownFactors,
                          .lineWhenDone = line.withField(saved, "0")};
     }
     return assignment;

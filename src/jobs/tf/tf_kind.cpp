@@ -132,6 +132,8 @@ class FactoringJob : public Job {
     return usableSaves(workFolder, job_);
   }
 
+  bool hasIterations() const override { return false; }
+
   bool isAnsweredBy(const Json& result) const override {
     const Json high = result.value("bithi", Json());
     return result.value("worktype", Json()) == "TF" && result.value("bitlo", Json()) == job_.lowBits &&
