@@ -16,5 +16,7 @@ while kill -0 $program 2>/dev/null; do wait $program; done
 wait $program
 code=$?
 
-if ((code == 75 && out_of_time)); then scontrol requeue "$SLURM_JOB_ID"; fi
+# One task's SLURM_JOB_ID is the array's too, and would requeue all the others.
+task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+if ((code == 75 && out_of_time)); then scontrol requeue "${task:-$SLURM_JOB_ID}"; fi
 exit $code
