@@ -9,7 +9,7 @@ function(find_sources result folder)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
-# In a unity build, as for tools/lint, the target's sources make one file for each folder.
+# In a unity build, the target's sources make one file for each folder.
 function(unite_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -19,4 +19,8 @@ function(unite_by_folder target)
     string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  # GCC takes an included .cpp file for a header.
+  if(CMAKE_UNITY_BUILD)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
 endfunction()

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "work/work_kind.h"
 
 namespace gpuowl {
 
@@ -25,7 +26,6 @@ UndoneNotes readUndoneNotes(const fs::path& queueFile) {
 }
 
 void writeUndoneNotes(const fs::path& queueFile, const UndoneNotes& notes) {
-  using Json = nlohmann::ordered_json;
   try {
     if (notes.empty()) return removePath(notesPath(queueFile));
     replaceFile(notesPath(queueFile),
