@@ -48,7 +48,7 @@ Waypoints readWaypoints(const fs::path& folder, std::vector<std::string>& faults
     if (!found) continue;
     const Waypoint& first = waypoints.empty() ? *found : waypoints.begin()->second;
     if (first.record.kind != found->record.kind || first.record.exponent != found->record.exponent ||
-        first.record.factors != found->record.factors) {
+        first.record.total != found->record.total || first.record.factors != found->record.factors) {
       throw InputError(
           fmt::format("'{}' and '{}' are of different tests", first.file.string(), file.string()));
     }
