@@ -7,6 +7,8 @@
 #include "base/files.h"
 #include "jobs/ll/ll_kind.h"
 #include "jobs/prp/prp_kind.h"
+#include "jobs/tf/mfaktc_save.h"
+#include "jobs/tf/tf_kind.h"
 #include "store/foreign_save.h"
 #include "work/text.h"
 
@@ -36,6 +38,22 @@ ImportableSave describeSave(const JobPointer& job, const fs::path& file) {
             fmt::format("{}'s save '{}' at iteration {}", save.program, file.string(), save.iteration)};
   } catch (const InputError& error) {
     return {.job = job, .file = file, .problem = error.what()};
+  }
+}
+
+// One that does not even tell its range has no job to be listed under; a run's log names it.
+void addFactoringSaves(std::vector<ImportableSave>& saves, const fs::path& workFolder, u32 exponent) {
+  for (const fs::path& path : findMfaktcSaves(workFolder, exponent)) {
+    ImportableSave save = {nullptr, path.lexically_normal()};
+    try {
+      const FactorJob job = jobOfMfaktcSave(path);
+      save.job = factoringJob(job);
+      save.detailText = fmt::format("the save '{}' at class {}", save.file.string(),
+                                    readMfaktcSave(path, job).position.residue);
+    } catch (const std::runtime_error& error) {
+      save.problem = fmt::format("cannot import '{}': {}", save.file.string(), error.what());
+    }
+    if (save.job && path.extension() == ".ckp") saves.push_back(std::move(save));
   }
 }
 
@@ -75,6 +93,7 @@ std::vector<ImportableSave> importableSaves(const fs::path& workFolder) {
       const std::vector<fs::path> files = job->foreignSaves(workFolder);
       if (!files.empty()) saves.push_back(describeSave(job, files.front().lexically_normal()));
     }
+    addFactoringSaves(saves, workFolder, exponent);
   }
   return saves;
 }

@@ -20,7 +20,7 @@ class TimeEstimates {
   double secondsPerGhzDay_ = 0;
 };
 
-// The newest save that another program has left of a test.
+// The newest save that another program has left of a job.
 struct ImportableSave {
   JobPointer job;
   std::filesystem::path file;

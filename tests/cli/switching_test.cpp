@@ -226,6 +226,7 @@ TEST_CASE("a search goes on from mfaktc's or mfakto's save, and from no other") 
   folder.write("mfaktc.ini", "");
   folder.write("worktodo.txt", "Factor=" + someId + ",1009,20,23\n");
   folder.write(name, save);
+  CHECK(countOf(runIn(folder, {"-status"}), "importable; the save '" + name) == 1);
   const std::string output = runIn(folder);
   INFO(output);
   CHECK(countOf(output, "M( 1009 ) has " + outcome) == 1);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/files.h"
@@ -32,6 +33,25 @@ std::vector<mpz_class> primesOfList(std::string_view list, const FactorJob& job)
   return {primes.begin(), primes.end()};
 }
 
+std::string readCheckedLine(const fs::path& file) {
+  const std::string text = readTextFile(file, checkpointHeaderLimit);
+  std::string line = text.substr(0, text.find_first_of("\r\n"));
+  const size_t lastSpace = line.rfind(' ');
+  if (lastSpace == std::string::npos ||
+      toNumber<u32>(line.substr(lastSpace + 1), 16) != crc32Of({asBytes(line).first(lastSpace)})) {
+    throw InputError("it is damaged, or from before mfaktc 0.24 or mfakto 0.16");
+  }
+  return line;
+}
+
+FactorJob takeRange(Scanner& scanner) {
+  scanner.accept("M");
+  const FactorJob job = {scanner.number<u32>(), scanner.expect(" ").number<u32>(),
+                         scanner.expect(" ").number<u32>()};
+  requireRunnable(job);
+  return job;
+}
+
 }  // namespace
 
 std::vector<fs::path> findMfaktcSaves(const fs::path& workFolder, u32 exponent) {
@@ -41,30 +61,26 @@ std::vector<fs::path> findMfaktcSaves(const fs::path& workFolder, u32 exponent) 
   return saves;
 }
 
-SearchState readMfaktcSave(const fs::path& file, const FactorJob& job) {
-  const std::string text = readTextFile(file, checkpointHeaderLimit);
-  const std::string_view line = std::string_view(text).substr(0, text.find_first_of("\r\n"));
-  const size_t lastSpace = line.rfind(' ');
-  if (lastSpace == std::string_view::npos ||
-      toNumber<u32>(line.substr(lastSpace + 1), 16) != crc32Of({asBytes(line.substr(0, lastSpace))})) {
-    throw InputError("it is damaged, or from before mfaktc 0.24 or mfakto 0.16");
-  }
+FactorJob jobOfMfaktcSave(const fs::path& file) {
+  const std::string line = readCheckedLine(file);
+  Scanner scanner(line);
+  return takeRange(scanner);
+}
 
+SearchState readMfaktcSave(const fs::path& file, const FactorJob& job) {
+  const std::string line = readCheckedLine(file);
   Scanner range(line);
-  range.accept("M");
-  const FactorJob saved = {range.number<u32>(), range.expect(" ").number<u32>(),
-                           range.expect(" ").number<u32>()};
+  const FactorJob saved = takeRange(range);
   const u32 classes = range.expect(" ").number<u32>();
   // With Stages=1 it covers only the job's first levels.
-  if (saved.exponent != job.exponent || saved.lowBits != job.lowBits || saved.highBits > job.highBits ||
-      saved.highBits <= saved.lowBits) {
+  if (saved.exponent != job.exponent || saved.lowBits != job.lowBits || saved.highBits > job.highBits) {
     throw InputError(
         fmt::format("it is of {} from 2^{} to 2^{}", saved.exponent, saved.lowBits, saved.highBits));
   }
   if (classes != classModulus)
     throw InputError(fmt::format("it has {} classes, not {}", classes, classModulus));
 
-  Scanner progress(line.substr(std::min(line.find(':'), line.size())));
+  Scanner progress(std::string_view(line).substr(std::min(line.find(':'), line.size())));
   const u32 lastClass = progress.expect(": ").number<u32>();
   if (lastClass >= classModulus) throw InputError(fmt::format("it has no class {}", lastClass));
   progress.expect(" ").number<u32>();
