@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "work/text.h"
 
@@ -14,7 +16,8 @@ IniFile::IniFile(const std::filesystem::path& path, std::string_view section) {
   bool wanted = section.empty();
   try {
     for (const TextLine& each : splitLines(text)) {
-      const std::string_view line = each.content;
+      const std::string_view line = each.content.substr(
+          0, std::min({each.content.find(" #"), each.content.find("\t#"), each.content.find(" ;")}));
       const size_t equals = line.find('=');
       if (line.starts_with('[')) {
         wanted = section.empty() || line == fmt::format("[{}]", section);

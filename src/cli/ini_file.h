@@ -9,7 +9,8 @@
 
 namespace gpuowl {
 
-// Like those programs, it passes over lines of any other form, and takes the first of two values.
+// Like those programs, it passes over lines of any other form, and takes the first of two values. A
+// comment may follow a value after a blank.
 class IniFile {
  public:
   // Empty if there is no such file. Throws InputError or FileError.

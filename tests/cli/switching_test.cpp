@@ -103,8 +103,9 @@ TEST_CASE("a folder that could be read two ways is refused with both reasons") {
 
 TEST_CASE("the settings in an ini file work, or are named as ignored") {
   const WorkFolder folder;
-  folder.write("mfaktc.ini",
-               "\xef\xbb\xbfV5UserID=alice\r\nComputerID=old\r\nStopAfterFactor=0\r\nGridSize=3\r\nStages=1");
+  folder.write(
+      "mfaktc.ini",
+      "\xef\xbb\xbfV5UserID=alice\r\nComputerID=old\r\nStopAfterFactor=0 # all\r\nGridSize=3\r\nStages=1");
   const Options options = readOptions({"-dir", folder.path().string(), "-cpu", "new"});
   CHECK(options.queues.at(0).reporter.user == "alice");
   CHECK(options.queues.at(0).reporter.computer == "new");
