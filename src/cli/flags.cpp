@@ -238,6 +238,9 @@ constexpr Flag flagTable[] = {
    [](Options& options, Value value) { options.job.of<pm1::Settings>().bounds.b1 = pm1::parseBounds(value.text, "0").b1; }},
   {test, "B2", "N", "the same for stage 2; equal to B1 leaves that out",
    [](Options& options, Value value) { options.job.of<pm1::Settings>().bounds.b2 = pm1::parseBounds("0", value.text).b2; }},
+  {test, "stage2", "METHOD", "P-1's stage 2 by pairing, by a polynomial, or by whichever is faster\n"
+                             "with the device's memory (auto, the default)",
+   [](Options& options, Value value) { options.job.of<pm1::Settings>().method = pm1::parseMethod(value.text); }},
 
   {device, "device", "N", "a device's number, a list such as 0,2, or all (default: the best GPU)",
    setDevices<DeviceChoice::By::number>},

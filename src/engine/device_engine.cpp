@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 
+#include "engine/device_convolver.h"
 #include "engine/passes.h"
 #include "engine/words.h"
 #include "opencl/pinned_array.h"
@@ -126,6 +127,15 @@ class DeviceEngine : public Engine {
   }
 
   u64 operandBytes() const override { return passes_.plan().dataBytes; }
+
+  std::unique_ptr<Convolver> convolver(Operand first, u32 count) override {
+    return withOpenCl([&] {
+      auto made = std::make_unique<DeviceConvolver>(passes_, first, count, [this] { settle(); });
+      for (Operand operand = first; operand < first + count; ++operand)
+        operands_[operand] = made->spectrum(operand);
+      return made;
+    });
+  }
 
   std::future<Reading> read(Register source) override {
     return withOpenCl([&] {

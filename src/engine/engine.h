@@ -12,6 +12,8 @@
 
 namespace gpuowl {
 
+class Convolver;
+
 // A round-off error above this makes a result untrustworthy.
 constexpr double roundOffLimit = 0.4;
 
@@ -77,6 +79,9 @@ class Engine {
   virtual void multiplyByOperand(Register target, Operand factor, std::optional<Operand> less) = 0;
   // The device memory that each operand takes. A register takes no more.
   virtual u64 operandBytes() const = 0;
+
+  // For the `count` operands from `first` on, which lose their values and take their memory at once.
+  virtual std::unique_ptr<Convolver> convolver(Operand first, u32 count) = 0;
 
   // The value as of this call. The device goes on with later calls while another thread fetches it.
   virtual std::future<Reading> read(Register source) = 0;

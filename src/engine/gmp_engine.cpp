@@ -4,9 +4,34 @@
 #include <map>
 #include <utility>
 
+#include "engine/convolver.h"
+
 namespace gpuowl {
 
 namespace {
+
+class GmpConvolver : public Convolver {
+ public:
+  explicit GmpConvolver(std::map<Operand, Residue>& operands) : operands_(operands) {}
+
+  void convolve(Operands targets, Operands taps, Operands values) override {
+    const size_t reach = taps.size() - 1;
+    for (size_t index = 0; index < targets.size(); ++index) {
+      mpz_class sum = 0;
+      for (size_t step = 0; step <= 2 * reach; ++step) {
+        if (values[index + step] == zero) continue;
+        const Residue& tap = operands_.at(taps[std::max(step, reach) - std::min(step, reach)]);
+        sum += tap.value() * operands_.at(values[index + step]).value();
+      }
+      operands_.insert_or_assign(targets[index], Residue(operands_.at(taps[0]).exponent(), sum));
+    }
+  }
+
+  void carry(Operand /*target*/) override {}
+
+ private:
+  std::map<Operand, Residue>& operands_;
+};
 
 class GmpEngine : public Engine {
  public:
@@ -57,6 +82,10 @@ class GmpEngine : public Engine {
   }
 
   u64 operandBytes() const override { return Residue::byteCount(exponent_); }
+
+  std::unique_ptr<Convolver> convolver(Operand /*first*/, u32 /*count*/) override {
+    return std::make_unique<GmpConvolver>(operands_);
+  }
 
   std::future<Reading> read(Register source) override {
     std::promise<Reading> promise;

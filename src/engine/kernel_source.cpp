@@ -47,8 +47,8 @@ ProgramSource kernelSource(const Plan& plan, const Recipe& recipe, const KernelT
 
   std::vector<std::string>& files = source.files;
   if (needsDoubles(plan.transform.type)) files.emplace_back("cl/device/doubles.cl");
-  files.insert(files.end(),
-               {"cl/device/waiting.cl", "cl/shape/words.cl", "cl/shape/tiles.cl", "cl/shape/carries.cl"});
+  files.insert(files.end(), {"cl/device/waiting.cl", "cl/shape/words.cl", "cl/shape/tiles.cl",
+                             "cl/shape/carries.cl", "cl/shape/convolution.cl"});
   files.insert(files.end(), recipe.files.begin(), recipe.files.end());
   files.emplace_back("cl/shape/columns.cl");
   if (plan.launches == Launches::resident) files.emplace_back("cl/number/double/resident.cl");

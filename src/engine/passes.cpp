@@ -61,12 +61,18 @@ cl::Buffer Passes::makeWords() const {
 
 cl::Buffer Passes::makeSpectrum() const { return {context_, CL_MEM_READ_WRITE, plan_.dataBytes}; }
 
+cl::Kernel& Passes::kernel(const char* name, const Groups& groups) {
+  cl::Kernel& found = kernels_.get(name, groups);
+  setArguments(found, data_, tables_);
+  return found;
+}
+
 template <typename... Arguments>
 void Passes::launch(const char* name, const Groups& groups, const Arguments&... arguments) {
-  cl::Kernel& kernel = kernels_.get(name, groups);
-  setArguments(kernel, data_, tables_, arguments...);
+  cl::Kernel& found = kernel(name, groups);
+  if constexpr (sizeof...(arguments) != 0) setArgumentsFrom(found, 2, arguments...);
   applyFlip();
-  queue_.launch(kernel, groups.count, groups.threads);
+  queue_.launch(found, groups.count, groups.threads);
 }
 
 void Passes::launchColumns(const cl::Buffer& words, const KernelSteps& steps) {
@@ -131,6 +137,11 @@ void Passes::keep(const cl::Buffer& spectrum) { launchRows("transformRows", spec
 
 void Passes::multiply(const cl::Buffer& factor, const cl::Buffer& less) {
   launchRows("multiplyRows", factor, less);
+}
+
+void Passes::restore(const cl::Buffer& spectrum) {
+  launch("restoreRows", plan_.rows, spectrum);
+  if (plan_.middle.count != 0) launch("middleBack", plan_.middle);
 }
 
 void Passes::startSquaring(const cl::Buffer& words) {

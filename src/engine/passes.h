@@ -33,6 +33,9 @@ class Passes {
   void keep(const cl::Buffer& spectrum);
   void multiply(const cl::Buffer& factor, const cl::Buffer& less);
 
+  // Leaves a sum of products of spectra in the data, as multiply() leaves a product.
+  void restore(const cl::Buffer& spectrum);
+
   // Both passes.
   void startSquaring(const cl::Buffer& words);
   // Each iteration finishes the product that is under way and squares it. A shift then doubles.
@@ -50,6 +53,9 @@ class Passes {
   void causeStall(const cl::Buffer& scratch);
   // Flips a bit before one of the next launches; `words` are the product's.
   void flipBit(u64 seed, const cl::Buffer& words);
+
+  // With the data and the tables as its first arguments.
+  cl::Kernel& kernel(const char* name, const Groups& groups);
 
   const Plan& plan() const { return plan_; }
   const cl::Context& context() const { return context_; }

@@ -88,6 +88,11 @@ void CheckedEngine::create(u32 index) {
   engines_[index] = std::move(engine);
 }
 
+void CheckedEngine::lengthen(Transform transform) {
+  grownLengths_[indexOf(transform.type)] = transform.length;
+  release();
+}
+
 Residue CheckedEngine::read(Engine::Register source) {
   Health health;
   Residue value = health.receive(lane(0).read(source).get());
@@ -155,7 +160,7 @@ bool CheckedEngine::growLength(Transform transform) {
   ++history_.errors.repeated;
   u32& outgrown = history_.outgrownLengths[indexOf(transform.type)];
   outgrown = std::max(outgrown, transform.length);
-  grownLengths_[indexOf(transform.type)] = *longer;
+  lengthen({transform.type, *longer});
   say("the round-off repeats, so the hardware is not at fault: moving to the longer FFT " +
       formatLength(*longer));
   return true;

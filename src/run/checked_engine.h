@@ -40,6 +40,8 @@ class CheckedEngine {
   const Workbench& bench() const { return bench_; }
   // From now on just one lane works in integers: lane 1, unless lane 0 was asked to.
   void mixLanes() { mixed_ = true; }
+  // From now on its engines have at least that length, if they have that type.
+  void lengthen(Transform transform);
   // Frees the device's memory.
   void release() { engines_ = {}; }
 

@@ -34,6 +34,10 @@ struct DeviceFailure : RunError {
 struct TaskProgress {
   double fraction = 0;
   double secondsLeft = 0;  // 0 until it is known
+  // For work in stages: the one under way, from 1, and its iterations.
+  u32 stage = 0;
+  u64 stageDone = 0;
+  u64 stageLength = 0;
 
   // Of the whole job at this speed, or 0.
   double wholeSeconds() const { return fraction < 1 ? secondsLeft / (1 - fraction) : 0; }

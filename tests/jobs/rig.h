@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
+#include "engine/convolver.h"
 #include "engine/gmp_engine.h"
 #include "store/checkpoint.h"
 #include "support/temporary_folder.h"
@@ -103,6 +104,9 @@ class FaultyBackend : public Backend {
       backend_.afterOperation(Operation::multiply, *exact_, target);
     }
     u64 operandBytes() const override { return exact_->operandBytes(); }
+    std::unique_ptr<Convolver> convolver(Operand first, u32 count) override {
+      return exact_->convolver(first, count);
+    }
     std::future<Reading> read(Register source) override {
       Reading reading = exact_->read(source).get();
       backend_.onReading(reading, choice_);

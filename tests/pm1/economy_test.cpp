@@ -9,7 +9,7 @@ namespace gpuowl::pm1 {
 
 namespace {
 
-Economy firstTimeTest(u64 tableCapacity) { return {140'000'041, 77, 140'000'041, tableCapacity}; }
+Economy firstTimeTest(u64 tableCapacity) { return {140'000'041, 77, 140'000'041, {tableCapacity}}; }
 
 }  // namespace
 
@@ -53,11 +53,32 @@ TEST_CASE("the bounds follow the memory, the costs and the worth of a factor") {
   CHECK(withoutMemory.b2 == withoutMemory.b1);
 
   Economy economy = firstTimeTest(1900);
-  economy.costs.product = 3;
+  economy.means.costs.product = 3;
   CHECK(economy.bestBounds({}).b2 < usual.b2);
   economy = firstTimeTest(1900);
   economy.worth *= 2;
   CHECK(economy.bestBounds({}).b1 > usual.b1);
+}
+
+TEST_CASE("the polynomial is chosen where the memory and the bounds make it pay") {
+  const auto meansWith = [](u64 capacity, u32 largestDegree) {
+    return Means{capacity * 6 / 5,
+                 {.summand = 0.008},
+                 {{{NumberType::fp64, 15 << 19}, capacity * 6 / 5, 0},
+                  {{NumberType::fp64, 9 << 20}, capacity, largestDegree, 1.2}}};
+  };
+  const StageTwoPlan plan = meansWith(1000, 240).best(1'000'000, 200'000'000).value();
+  REQUIRE(plan.isPolynomial());
+  CHECK(plan.longer.length == 9 << 20);
+  CHECK(std::get<PolynomialShape>(plan.shape).entries() <= 1000);
+  CHECK(std::get<PolynomialShape>(meansWith(1000, 48).best(1'000'000, 200'000'000)->shape).degree == 48);
+  CHECK(!meansWith(20, 240).best(1'000'000, 200'000'000)->isPolynomial());
+  CHECK(!meansWith(1000, 240).best(10'000, 200'000)->isPolynomial());
+
+  Economy economy = firstTimeTest(1200);
+  const Bounds byPairing = economy.bestBounds({});
+  economy.means = meansWith(1000, 240);
+  CHECK(economy.bestBounds({}).b2 >= 4 * byPairing.b2);
 }
 
 TEST_CASE("given bounds are kept, and the other is chosen to suit") {

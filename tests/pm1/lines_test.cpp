@@ -125,6 +125,25 @@ TEST_CASE("open bounds come from the flags, and a begun job keeps its own") {
   CHECK((site.results().at(0)["b1"] == 300 && site.results().at(0)["b2"] == 5000));
 }
 
+TEST_CASE("the notes of progress give each stage as AutoPrimeNet reads it") {
+  Site site;
+  site.write("worktodo.txt", "Pminus1=1,2,1277,-1,300,32300\n");
+  const auto noteAfter = [&](u32 iterations) {
+    site.job.iterations = iterations;
+    REQUIRE(site.work() == Ending::clean);
+    const SavedJob saved = site.saved().at(0);
+    return saved.job->progressNote(Layout::gpuowl, saved.progress).value();
+  };
+  const ProgressNote first = noteAfter(100);
+  CHECK(first.name.filename() == "1277-300-100.p1");
+  CHECK(first.text == "OWL P1 1 1277 300 100 444");
+  CHECK(first.logLine.starts_with("1277 P1 100 22.52% "));
+  const ProgressNote second = noteAfter(500);
+  CHECK(second.name.filename() == "1277.p2.owl");
+  CHECK(second.text.starts_with("OWL P2 1 1277 300 32300 0 2880 "));
+  CHECK(countOf(second.logLine, "/1000: ") == 1);
+}
+
 TEST_CASE("a factor from stage 1 ends a job that asks for no B2, and the result claims none") {
   Site site;
   site.write("worktodo.txt", "B1=107;Pfactor=1,2,1009,-1,20,1\n");

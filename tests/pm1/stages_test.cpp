@@ -9,7 +9,9 @@ namespace gpuowl::pm1 {
 namespace {
 
 void limitMemory(Rig& rig, u32 exponent, u64 entries) {
-  rig.settings.of<Settings>().memoryBytes = (12 + entries) * Residue::byteCount(exponent);
+  auto& settings = rig.settings.of<Settings>();
+  const u64 least = settings.method == Method::polynomial ? 22 : 12;
+  settings.memoryBytes = (least + entries) * Residue::byteCount(exponent);
 }
 
 }  // namespace
@@ -45,6 +47,7 @@ TEST_CASE("a factor is found at its least bounds, with any memory, and not below
   const auto [b1, b2] = bounds;
   CAPTURE(exponent, factor.get_str(), b1, b2);
   Rig rig;
+  rig.settings.of<Settings>().method = GENERATE(Method::pairing, Method::polynomial);
   limitMemory(rig, exponent, 1 + seed * seed * seed % 97);
   const Json result = rig.run(exponent, bounds);
   CHECK(hasFactor(result, factor));
@@ -56,8 +59,8 @@ TEST_CASE("a factor is found at its least bounds, with any memory, and not below
   CHECK(!hasFactor(rig.run(exponent, {b2 - 1, b2 - 1}), factor));
 }
 
-TEST_CASE("stops anywhere, and another amount of memory after each, lose no factor") {
-  const u32 seed = GENERATE(range(0U, 4U));
+TEST_CASE("stops anywhere, and another method or amount of memory after each, lose no factor") {
+  const u32 seed = GENERATE(range(0U, 2U));
   const auto [exponent, factor, bounds] = findTarget(seed, 700, 3000, 6000);
   // So that the factor's prime lies between stops.
   const Bounds wider = {bounds.b1, bounds.b2 + seed * 1000};
@@ -71,6 +74,7 @@ TEST_CASE("stops anywhere, and another amount of memory after each, lose no fact
     REQUIRE(runs < 500);
     polls = 0;
     rig.settings.iterations = 1 + random() % 40;
+    rig.settings.of<Settings>().method = random() % 2 == 0 ? Method::pairing : Method::polynomial;
     limitMemory(rig, exponent, 1 + random() % 60);
     result = rig.run(exponent, wider);
   }
@@ -93,6 +97,8 @@ TEST_CASE("an injected fault in either stage is undone and counted") {
   CAPTURE(kind, iteration);
   Rig rig;
   rig.settings.injections = {{{kind, 5}, iteration}};
+  rig.settings.of<Settings>().method = GENERATE(Method::pairing, Method::polynomial);
+  limitMemory(rig, target.exponent, 30);
   CHECK(rig.run(target.exponent, bounds) == clean);
   CHECK(rig.logged("Going back to iteration"));
   CHECK(rig.errors.size() == (kind == stall ? 0 : 1));

@@ -66,6 +66,13 @@ INLINE uint tileSlot(uint varying, uint fixed) {
 // A segment is padded: after each task of the leaves' stage, and after each block of the stage before it.
 #define BUNCH (LEAF << LEAF_LEVELS)
 
+// A transformed factor is kept as its threads hold it: spectrum[plane][segment][point][task].
+#define LEAF_TASKS (SEGMENT / BUNCH)
+
+INLINE uint spectrumOffset(uint task, uint leaf, uint segment, uint channel) {
+  return channel * (WORDS / 2) + segment * SEGMENT + leaf * LEAF * LEAF_TASKS + task;
+}
+
 INLINE uint rowSlot(uint column) {
   return column + column / BUNCH * BUNCH_PADDING + column / (BUNCH << ROW_LAST_LEVELS) * BLOCK_PADDING;
 }

@@ -119,12 +119,11 @@ INLINE void rowTask(Stage stage, uint task, uint segment, uint channel, global D
   }
 }
 
-// The last levels and the products, on BUNCH points in a row. A transformed factor is kept as its threads
-// hold it: spectrum[plane][segment][point][task]. `less`, unless null, is subtracted from it.
+// The last levels and the products, on BUNCH points in a row. `less`, unless null, is subtracted from the
+// factor.
 INLINE void leafTask(uint task, uint segment, uint channel, local Slot* slots, Table tables, LeafWork work,
                      global Data* spectrum, global const Data* less) {
-  const uint tasks = SEGMENT / BUNCH, planeSize = WORDS / 2,
-             first = channel * planeSize + segment * SEGMENT + task;
+  const uint tasks = LEAF_TASKS, planeSize = WORDS / 2, first = spectrumOffset(task, 0, segment, channel);
   const bool onSpine = (segment | task) == 0;
   slots += rowSlot(task * BUNCH);
   Point v[BUNCH];

@@ -120,7 +120,7 @@ Recipe fftRecipe(const FftPlan& plan, u32 exponent) {
       .define("TRANSFORMS(X)", transformList(plan))
       .define("UNIT_ROOTS", unitRootList(largest));
   for (const char* name : {"complex", "butterfly", "line", "layout", "prefetch", "handover", "rows", "middle",
-                           "words", "columns"})
+                           "words", "columns", "convolution"})
     recipe.files.push_back(fmt::format("cl/number/double/{}.cl", name));
   const auto* bytes = reinterpret_cast<const u8*>(tables.values.data());
   recipe.tables.assign(bytes, bytes + tables.values.size() * sizeof(Pair));

@@ -105,8 +105,8 @@ Recipe TreeSystem::recipe(const Plan& outline, u32 exponent) const {
       .define("APPROXIMATE_TWIDDLES", tables.approximateTwiddles)
       .define("WEIGHTS", tables.weights)
       .define("INVERSE_WEIGHTS", tables.inverseWeights);
-  for (const char* name :
-       {"layout", "modular", "stages", "approximate", "stages", "rows", "words", "columns"})
+  for (const char* name : {"layout", "modular", "stages", "leaf_sums", "approximate", "stages", "leaf_sums",
+                           "rows", "words", "columns", "convolution"})
     recipe.files.push_back(fmt::format("cl/number/tree/{}.cl", name));
   recipe.tables = std::move(tables.bytes);
   const u64 unit = u64{first.value()} * (plan.primes() == 2 ? second.value() : 1 << 29);

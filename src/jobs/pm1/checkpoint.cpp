@@ -31,6 +31,7 @@ void forEachField(auto& checkpoint, auto visit) {
   visit("factors", checkpoint.factors);
   forEachHistoryField(checkpoint.history, visit);
   visit("nanoseconds-per-iteration", checkpoint.nanosecondsPerIteration);
+  visit("stage-2-squarings", checkpoint.stageTwoSquarings);
   visit("saved-at", checkpoint.savedAt);
 }
 
@@ -72,9 +73,25 @@ u64 Checkpoint::position() const { return u64{state.bits} + stageTwoIterations(b
 u64 Checkpoint::length() const { return u64{stageOneBits} + stageTwoIterations(bounds.b1, bounds.b2); }
 
 TaskProgress Checkpoint::progressAt(u64 iteration) const {
+  const auto first = static_cast<double>(stageOneBits);
+  const auto second = static_cast<double>(stageTwoSquarings);
   const auto left = static_cast<double>(length() - iteration);
-  return {1 - left / static_cast<double>(length()),
-          left * static_cast<double>(nanosecondsPerIteration) / 1e9};
+  const double seconds = static_cast<double>(nanosecondsPerIteration) / 1e9;
+  if (iteration > stageOneBits) {
+    const u64 stageLength = length() - stageOneBits;
+    return {1 - second / (first + second) * left / static_cast<double>(stageLength), left * seconds, 2,
+            iteration - stageOneBits, stageLength};
+  }
+  const auto done = static_cast<double>(iteration);
+  return {done / (first + second), (first + second - done) * seconds, 1, iteration, stageOneBits};
+}
+
+std::string stageText(const TaskProgress& progress) {
+  const double percent =
+      100.0 * static_cast<double>(progress.stageDone) / static_cast<double>(progress.stageLength);
+  return progress.stage == 1
+             ? fmt::format("P1 {} {:.2f}%", progress.stageDone, percent)
+             : fmt::format("P2 {}/{}: {:.2f}%", progress.stageDone, progress.stageLength, percent);
 }
 
 std::string seriesOf(const Request& request) {

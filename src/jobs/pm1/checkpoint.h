@@ -38,6 +38,7 @@ struct Checkpoint {
 
   EngineHistory history{};
   u64 nanosecondsPerIteration = 0;
+  u64 stageTwoSquarings = 0;  // its expected time
   u64 savedAt = 0;
 
   bool stageOneDone() const { return state.verifiedBits == stageOneBits; }
@@ -47,6 +48,10 @@ struct Checkpoint {
   u64 length() const;
   TaskProgress progressAt(u64 iteration) const;
 };
+
+// For the log, after the exponent, in the form that AutoPrimeNet reads: "P1 20000 1.39%", "P2
+// 120/2880: 4.17%".
+std::string stageText(const TaskProgress& progress);
 
 constexpr std::string_view seriesPrefix = "pm1-";
 std::string seriesOf(const Request& request);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/convolver.h"
 #include "jobs/pm1/chance.h"
 #include "jobs/pm1/square_walk.h"
 
@@ -63,6 +64,25 @@ DeviceCosts measureCosts(Engine& engine) {
           {std::clamp(product / squaring, 1.0, 4.0), std::clamp((both - product) / squaring, 2.0, 16.0)}};
 }
 
+double secondsPerSummand(Engine& engine) {
+  constexpr u32 reach = 48;
+  constexpr Engine::Operand input = 0;
+  constexpr Engine::Operand output = 1;
+  const std::unique_ptr<Convolver> convolver = engine.convolver(input, 2);
+  engine.write(0, Residue::random(engine.exponent(), 1));
+  engine.prepare(input, 0);
+  const auto secondsFor = [&](u32 targets, u32 taps) {
+    const auto repeated = [](u32 count, Engine::Operand operand) { return std::vector(count, operand); };
+    const auto start = std::chrono::steady_clock::now();
+    convolver->convolve(repeated(targets, output), repeated(taps, input),
+                        repeated(targets + 2 * taps - 2, input));
+    engine.finish();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  secondsFor(1, 1);
+  return secondsFor(Convolver::mostTargets, reach + 1) / (Convolver::mostTargets * (2 * reach + 1));
+}
+
 u32 usualFactoredBits(u32 exponent) {
   return static_cast<u32>(std::max(3 * std::log2(exponent + 1.0) - 3.7, 0.0));
 }
@@ -72,8 +92,8 @@ double Economy::chance(Bounds bounds) const { return chanceOfFactor(exponent, fa
 double Economy::cost(Bounds bounds) const {
   const double stageOne = fixedCost + std::numbers::log2e * bounds.b1;
   if (bounds.b2 == bounds.b1) return stageOne;
-  const PairingShape shape = chooseShape(bounds.b1, bounds.b2, std::max<u64>(tableCapacity, 1));
-  return stageOne + stageTwoCost(bounds.b1, bounds.b2, shape, costs);
+  const std::optional<StageTwoPlan> plan = means.best(bounds.b1, bounds.b2);
+  return plan ? stageOne + plan->cost : INFINITY;
 }
 
 // The gain has one broad peak, so climbing from the usual bounds finds it.
@@ -90,7 +110,8 @@ Bounds Economy::bestBounds(Bounds given) const {
       bounds.b1 = std::min(numbers[std::clamp(places.first, 0, last)], most);
     }
     if (given.b2 == 0) {
-      bounds.b2 = std::max(bounds.b1, tableCapacity == 0 ? 0 : numbers[std::clamp(places.second, 0, last)]);
+      bounds.b2 = std::max(
+          bounds.b1, !means.best(bounds.b1, bounds.b1) ? 0 : numbers[std::clamp(places.second, 0, last)]);
     }
     return bounds;
   };
@@ -103,7 +124,7 @@ Bounds Economy::bestBounds(Bounds given) const {
     for (int neighbour = 0; neighbour < 9; ++neighbour) {
       const std::pair places{centre.first + neighbour / 3 - 1, centre.second + neighbour % 3 - 1};
       const double placesGain = gain(boundsAt(places));
-      if (placesGain <= bestGain) continue;
+      if (!(placesGain > bestGain)) continue;
       best = places;
       bestGain = placesGain;
     }

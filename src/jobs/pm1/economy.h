@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 #include "jobs/pm1/bounds.h"
-#include "jobs/pm1/pairing.h"
+#include "jobs/pm1/means.h"
 
 namespace gpuowl::pm1 {
 
@@ -14,6 +14,8 @@ struct DeviceCosts {
 
 // Takes about a third of a second, or a few dozen squarings. Overwrites registers and operands.
 DeviceCosts measureCosts(Engine& engine);
+// The same for a product within a convolution, which needs a kernel of its own.
+double secondsPerSummand(Engine& engine);
 
 // How far GIMPS has usually trial factored before P-1: 77 bits at 140M.
 u32 usualFactoredBits(u32 exponent);
@@ -22,11 +24,11 @@ u32 usualFactoredBits(u32 exponent);
 struct Economy {
   u32 exponent = 0;
   double factoredBits = 0;
-  double worth = 0;       // of a factor: the testing that it saves
-  u64 tableCapacity = 0;  // 0 rules out stage 2
-  StageTwoCosts costs{};
+  double worth = 0;  // of a factor: the testing that it saves
+  Means means{};
 
   double chance(Bounds bounds) const;
+  // Infinite if stage 2 does not fit.
   double cost(Bounds bounds) const;
   // Expected; it may be negative.
   double gain(Bounds bounds) const { return chance(bounds) * worth - cost(bounds); }

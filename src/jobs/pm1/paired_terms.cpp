@@ -122,8 +122,7 @@ class PairedTerms : public Terms {
 
 }  // namespace
 
-std::unique_ptr<Terms> startPairedTerms(Engine& engine, SquareWalk& walk, u32 low, u32 high,
-                                        PairingShape shape) {
+std::unique_ptr<Terms> startTerms(Engine& engine, SquareWalk& walk, u32 low, u32 high, PairingShape shape) {
   return std::make_unique<PairedTerms>(engine, walk, low, high, shape);
 }
 

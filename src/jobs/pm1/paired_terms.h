@@ -9,7 +9,6 @@
 namespace gpuowl::pm1 {
 
 // For the primes above `low` and up to `high`. The walk has x as its base, and must outlive the terms.
-std::unique_ptr<Terms> startPairedTerms(Engine& engine, SquareWalk& walk, u32 low, u32 high,
-                                        PairingShape shape);
+std::unique_ptr<Terms> startTerms(Engine& engine, SquareWalk& walk, u32 low, u32 high, PairingShape shape);
 
 }  // namespace gpuowl::pm1

@@ -14,6 +14,7 @@ namespace gpuowl::pm1 {
 struct StageTwoCosts {
   double product = 1.35;  // with the difference of two operands
   double giantStep = 4.7;
+  double summand = 0.005;  // of the polynomial's convolution; low, so that it is measured wherever it may pay
 };
 
 struct PairingShape {

@@ -43,7 +43,7 @@ Bounds boundsOf(const BoundsPrefix& prefix) {
 
 // Before a device is open: with the usual costs, and a card of 8 GB.
 Economy usualEconomy(u32 exponent, Prospect prospect) {
-  return {exponent, static_cast<double>(prospect.factoredBits), prospect.testsSaved * exponent, 100};
+  return {exponent, static_cast<double>(prospect.factoredBits), prospect.testsSaved * exponent, {100}};
 }
 
 class Pm1Job : public Job {
@@ -74,6 +74,25 @@ class Pm1Job : public Job {
     checkedBounds(b1, b2);
     if (exponent() == 2) throw InputError("2^2-1 is 3, the base of P-1 itself");
     requireTrueFactors(exponent(), request_.knownFactors);
+  }
+
+  // The headers of gpuowl 6's saves, of which AutoPrimeNet reads the counts. It measures stage 2 in 2880ths.
+  std::optional<ProgressNote> progressNote(Layout layout, const TaskProgress& progress) const override {
+    if (layout != Layout::gpuowl || progress.stageDone == 0) return std::nullopt;
+    const std::filesystem::path folder = progressFolderName(exponent());
+    const auto [b1, b2] = request_.given;
+    const std::string line = fmt::format("{} {}", exponent(), stageText(progress));
+    if (progress.stage == 2) {
+      return ProgressNote{folder / fmt::format("{}.p2.owl", exponent()),
+                          fmt::format("OWL P2 1 {} {} {} 0 2880 {}", exponent(), b1, b2,
+                                      2880 * progress.stageDone / progress.stageLength),
+                          line};
+    }
+    const double seconds = progress.wholeSeconds() * progress.fraction;
+    return ProgressNote{
+        folder / fmt::format("{}-{}-{}.p1", exponent(), b1, progress.stageDone),
+        fmt::format("OWL P1 1 {} {} {} {}", exponent(), b1, progress.stageDone, progress.stageLength),
+        fmt::format("{} {:.0f} us/it", line, 1e6 * seconds / static_cast<double>(progress.stageDone))};
   }
 
   bool isAnsweredBy(const Json& result) const override {
@@ -204,6 +223,14 @@ std::optional<u64> parseMemory(std::string_view text) {
   }
   if (number == 0) return std::nullopt;
   return static_cast<u64>(std::ldexp(number, giga ? 30 : 20));
+}
+
+std::optional<Method> parseMethod(std::string_view text) {
+  const std::string name = upperCase(text);
+  if (name == "PAIRING") return Method::pairing;
+  if (name == "POLYNOMIAL") return Method::polynomial;
+  if (name == "AUTO") return std::nullopt;
+  throw InputError(fmt::format("it takes one of auto, pairing, polynomial, not {}", excerpt(text)));
 }
 
 JobPointer parseJob(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "jobs/pm1/bounds.h"
+#include "jobs/pm1/method.h"
 #include "work/work_kind.h"
 
 namespace gpuowl::pm1 {
@@ -12,6 +13,7 @@ namespace gpuowl::pm1 {
 struct Settings {
   Bounds bounds{};  // for a new job, where it gives none itself
   std::optional<u64> memoryBytes{};
+  std::optional<Method> method{};
 };
 
 const WorkKind& kind();
@@ -22,6 +24,8 @@ const WorkKind& kind();
 Bounds parseBounds(std::string_view b1, std::string_view b2);
 // "800M", "7.5G", or megabytes. 0 gives nothing.
 std::optional<u64> parseMemory(std::string_view text);
+// "auto" gives nothing.
+std::optional<Method> parseMethod(std::string_view text);
 // "P[,B1[,B2]]"
 JobPointer parseJob(std::string_view text);
 

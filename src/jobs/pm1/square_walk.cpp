@@ -19,15 +19,15 @@ void SquareWalk::raise(Register target, const mpz_class& power) {
   }
 }
 
-void SquareWalk::start(u32 u, u32 stepLength, Operand target) {
+void SquareWalk::start(u32 u, u32 stepLength, Operand target, u32 scale) {
   u_ = u;
   stepLength_ = stepLength;
   current_ = target;
-  raise(scratch, mpz_class(u) * u);
+  raise(scratch, mpz_class(u) * u * scale);
   engine_.prepare(target, scratch);
-  raise(scratch, mpz_class(2) * stepLength * stepLength);
+  raise(scratch, mpz_class(2) * stepLength * stepLength * scale);
   engine_.prepare(ratioOfRatios, scratch);
-  raise(ratio, (mpz_class(2) * u + stepLength) * stepLength);
+  raise(ratio, (mpz_class(2) * u + stepLength) * stepLength * scale);
 }
 
 // The power is an operand already, so the ratio need not become one.

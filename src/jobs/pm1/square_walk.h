@@ -24,8 +24,9 @@ class SquareWalk {
   void setBase(const Residue& x);
   void raise(Register target, const mpz_class& power);
 
-  // Both leave x^(u^2) in `target`, where it must stay until the next step.
-  void start(u32 u, u32 stepLength, Operand target);
+  // Both leave x^(scale u^2) in `target`, where it must stay until the next step. A step also leaves it in
+  // `scratch`.
+  void start(u32 u, u32 stepLength, Operand target, u32 scale = 1);
   void step(Operand target);
   u32 u() const { return u_; }
 

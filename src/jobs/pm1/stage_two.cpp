@@ -12,15 +12,14 @@ namespace {
 
 // In squarings; ending a part takes about 7.
 constexpr u32 partCost = 2500;
-// The memory beside the table: 6 registers, 3 operands, and the engine's own data and tables.
-constexpr u64 otherOperands = 12;
 
 class StageTwo : public Stage {
  public:
-  StageTwo(Engine& engine, Bounds bounds, PairingShape shape, State state, u32 checkInterval)
+  StageTwo(Engine& engine, Bounds bounds, const StageTwoPlan& plan, State state, u32 checkInterval)
       : engine_(engine), bounds_(bounds), state_(std::move(state)), walk_(engine) {
     walk_.setBase(*state_.verified);
-    terms_ = startPairedTerms(engine, walk_, state_.covered, bounds.b2, shape);
+    terms_ = std::visit(
+        [&](auto shape) { return startTerms(engine, walk_, state_.covered, bounds.b2, shape); }, plan.shape);
     interval_ = std::max(checkInterval, 20 * terms_->checkCost());
     engine_.copy(partRegister, SquareWalk::one);
     const Residue gathered = state_.gathered();
@@ -93,17 +92,9 @@ class StageTwo : public Stage {
 
 }  // namespace
 
-u64 stageTwoBytes(const Engine& engine, u64 entries) {
-  return (entries + otherOperands) * engine.operandBytes();
-}
-
-u64 tableCapacity(const Engine& engine, u64 bytes) {
-  return std::max(bytes / engine.operandBytes(), otherOperands) - otherOperands;
-}
-
-std::unique_ptr<Stage> startStageTwo(Engine& engine, Bounds bounds, PairingShape shape, State state,
+std::unique_ptr<Stage> startStageTwo(Engine& engine, Bounds bounds, const StageTwoPlan& plan, State state,
                                      u32 checkInterval) {
-  return std::make_unique<StageTwo>(engine, bounds, shape, std::move(state), checkInterval);
+  return std::make_unique<StageTwo>(engine, bounds, plan, std::move(state), checkInterval);
 }
 
 }  // namespace gpuowl::pm1

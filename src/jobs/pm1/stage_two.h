@@ -1,8 +1,8 @@
-// Stage 2: the product of the terms of a pairing, with the checks that there are for it.
+// Stage 2: the product of the terms of either method, with the checks that there are for it.
 #pragma once
 
 #include "jobs/pm1/bounds.h"
-#include "jobs/pm1/pairing.h"
+#include "jobs/pm1/means.h"
 #include "jobs/pm1/stage.h"
 
 namespace gpuowl::pm1 {
@@ -13,12 +13,8 @@ constexpr u32 numbersPerIteration = 32;
 
 constexpr u32 stageTwoIterations(u32 b1, u32 covered) { return divideUp(covered - b1, numbersPerIteration); }
 
-// All the device memory that stage 2 takes with a table of so many entries, and the inverse.
-u64 stageTwoBytes(const Engine& engine, u64 entries);
-u64 tableCapacity(const Engine& engine, u64 bytes);
-
 // `state` has the end of stage 1. A check comes about every `checkInterval` squarings' time.
-std::unique_ptr<Stage> startStageTwo(Engine& engine, Bounds bounds, PairingShape shape, State state,
+std::unique_ptr<Stage> startStageTwo(Engine& engine, Bounds bounds, const StageTwoPlan& plan, State state,
                                      u32 checkInterval);
 
 }  // namespace gpuowl::pm1

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "jobs/pm1/checkpoint.h"
+#include "jobs/pm1/means.h"
 #include "run/checked_engine.h"
 #include "run/slice.h"
 
@@ -13,9 +14,9 @@ namespace gpuowl::pm1 {
 class Stages {
  public:
   // `checkpoint` is kept at the last good state, and `save` is called when that should go to disk. Stage 2
-  // keeps within `memoryBytes`, and the run ends at iteration `limit`. All must outlive this.
-  Stages(Checkpoint& checkpoint, const mpz_class& power, CheckedEngine& engine, u64 memoryBytes,
-         const JobSettings& settings, u64 limit, Log log, std::function<void()> save);
+  // keeps within `allowance`, and the run ends at iteration `limit`. All must outlive this.
+  Stages(Checkpoint& checkpoint, const mpz_class& power, CheckedEngine& engine, Allowance allowance,
+         StageTwoCosts costs, const JobSettings& settings, u64 limit, Log log, std::function<void()> save);
 
   // Whether the iterations that the settings allow this run are done.
   bool atLimit() const { return position() >= limit_; }
@@ -30,6 +31,8 @@ class Stages {
   u64 position() const { return stage_ ? stage_->position() : checkpoint_.position(); }
   void recovering(const std::function<void()>& work);
   void startStage();
+  StageTwoPlan planStageTwo();
+  void noteFailure();
   void feed();
   void watchHealth();
   void takeState();
@@ -38,7 +41,8 @@ class Stages {
   Checkpoint& checkpoint_;
   const mpz_class& power_;
   CheckedEngine& engine_;
-  u64 memoryBytes_;
+  Allowance allowance_;
+  StageTwoCosts costs_;
   const JobSettings& settings_;
   Log log_;
   std::function<void()> save_;
@@ -48,9 +52,13 @@ class Stages {
   std::unique_ptr<Stage> stage_;  // null when the device must start again from the checkpoint
   bool probed_ = false;
   u64 tableBytes_ = 0;
+  u64 stageBytes_ = 0;  // with the table
+  bool polynomial_ = false;
+  u32 polynomialFailures_ = 0;  // since the last good state
   std::future<Health> health_;  // of a reading that the device need not wait for
   Slice slice_;
   Clock::time_point lastSave_, lastReading_, lastReport_, lastLine_;
+  u64 firstPosition_ = 0;  // of the stage
   u64 lastLinePosition_ = 0;
 };
 

@@ -92,22 +92,19 @@ class Pm1Task : public Task {
   void say(std::string_view text) const { site_.log.write(fmt::format("{} {}", request_.exponent, text)); }
 
   // The rest of the device's memory is for its driver, a desktop and other programs.
-  u64 memoryBytes(const Workbench& bench) const {
+  Allowance allowance(const Workbench& bench) const {
     const u64 all = bench.backend(site_.settings.engine, 0).memoryBytes();
     const u64 share = (all - std::min<u64>(all / 8, u64{2} << 30)) / site_.settings.workersPerDevice;
-    return std::min(all, settings_.memoryBytes.value_or(share));
+    return {std::min(all, settings_.memoryBytes.value_or(share)), settings_.method,
+            site_.settings.engine.length == 0};
   }
 
   // False after a stop.
   bool runStages(const Workbench& bench, bool resumed) {
     CheckedEngine engine(bench, request_.exponent, site_.settings.engine, checkpoint_.history, site_.log);
-    resumed ? announceResume() : chooseBounds(engine);
+    if (resumed) announceResume();
+    const StageTwoCosts costs = weigh(engine, resumed);
     const Bounds bounds = checkpoint_.bounds;
-    if (bounds.b2 != bounds.b1 && tableCapacity(engine.lane(0), memoryBytes(bench)) == 0) {
-      throw InputError(fmt::format("stage 2 of P-1 needs {} MB of the device's memory, and has only {}",
-                                   divideUp(stageTwoBytes(engine.lane(0), 1), 1 << 20),
-                                   memoryBytes(bench) >> 20));
-    }
 
     mpz_class power;
     if (!resumed || !checkpoint_.stageOneDone()) {
@@ -122,7 +119,7 @@ class Pm1Task : public Task {
     }
 
     if (!limit_) limit_ = checkpoint_.position() + site_.settings.iterations.value_or(UINT32_MAX);
-    Stages stages(checkpoint_, power, engine, memoryBytes(bench), site_.settings, *limit_, site_.log,
+    Stages stages(checkpoint_, power, engine, allowance(bench), costs, site_.settings, *limit_, site_.log,
                   [this] { saveInBackground(); });
     while (!checkpoint_.stagesDone()) {
       if (bench.stopRequested() || stages.atLimit()) {
@@ -137,19 +134,46 @@ class Pm1Task : public Task {
     return true;
   }
 
-  void chooseBounds(CheckedEngine& engine) {
+  // Times the device, and chooses a new job's bounds.
+  StageTwoCosts weigh(CheckedEngine& engine, bool resumed) {
     const DeviceCosts costs = engine.attempt("timing P-1", [&] { return measureCosts(engine.lane(0)); });
-    const Economy economy = {request_.exponent, static_cast<double>(prospect_.factoredBits),
-                             prospect_.testsSaved * request_.exponent,
-                             tableCapacity(engine.lane(0), memoryBytes(engine.bench())), costs.stageTwo};
-    const Bounds bounds = economy.bestBounds(request_.given.filledFrom(settings_.bounds));
-    checkpoint_.bounds = bounds;
+    const Allowance allowed = allowance(engine.bench());
+    Economy economy = {
+        request_.exponent, static_cast<double>(prospect_.factoredBits),
+        prospect_.testsSaved * request_.exponent,
+        meansOf(engine.lane(0), engine.bench().backend(site_.settings.engine, 0), allowed, costs.stageTwo)};
+    Bounds& bounds = checkpoint_.bounds;
+    const auto choose = [&] {
+      if (!resumed) bounds = economy.bestBounds(request_.given.filledFrom(settings_.bounds));
+      return bounds.b1 == bounds.b2 ? StageTwoPlan() : economy.means.best(bounds.b1, bounds.b2);
+    };
+    std::optional<StageTwoPlan> plan = choose();
+    if (plan && plan->isPolynomial()) {
+      economy.means.costs.summand = engine.attempt("timing P-1", [&] {
+        return secondsPerSummand(engine.lane(0));
+      }) / costs.secondsPerSquaring;
+      plan = choose();
+    }
+    if (!plan) refuseStageTwo(engine.lane(0), allowed);
+    checkpoint_.stageTwoSquarings = static_cast<u64>(plan->cost);
+    if (resumed) return economy.means.costs;
+
     checkpoint_.state = {.verified = std::make_shared<const Residue>(request_.exponent, 1),
                          .covered = bounds.b1};
     checkpoint_.nanosecondsPerIteration = static_cast<u64>(costs.secondsPerSquaring * 1e9);
     say(fmt::format("P-1 starts with B1={} and B2={}: a {:.2f}% chance of a factor above 2^{}, in about {}",
                     bounds.b1, bounds.b2, 100 * economy.chance(bounds), prospect_.factoredBits,
                     formatDuration(economy.cost(bounds) * costs.secondsPerSquaring)));
+    return economy.means.costs;
+  }
+
+  [[noreturn]] static void refuseStageTwo(const Engine& engine, Allowance allowed) {
+    if (allowed.method == Method::polynomial) {
+      throw InputError("the polynomial needs more of the device's memory, or a longer FFT: try -stage2 auto");
+    }
+    throw InputError(fmt::format("stage 2 of P-1 needs {} MB of the device's memory, and has only {}",
+                                 divideUp(stageTwoBytes(engine, Method::pairing, 1), 1 << 20),
+                                 allowed.memoryBytes >> 20));
   }
 
   void announceResume() const {
@@ -182,6 +206,7 @@ class Pm1Task : public Task {
     checkpoint_.stageOneFruitless = checkpoint_.factors.empty();
     if (checkpoint_.stageOneFruitless) return say("stage 1 of P-1 has found no factor");
     checkpoint_.bounds.b2 = checkpoint_.state.covered = checkpoint_.bounds.b1;
+    checkpoint_.stageTwoSquarings = 0;
   }
 
   // False after a stop. The state is on disk already.
