@@ -1,5 +1,5 @@
-// What trial factoring takes from a vendor, beside its plain OpenCL twin. It stands apart from cl/vendor.cl,
-// which needs FP64. PTX is NVIDIA's compute capability where its inline assembly may be used, else 0.
+// What trial factoring takes from a vendor, beside its plain OpenCL twin. PTX is NVIDIA's compute
+// capability where its inline assembly may be used, else 0.
 
 #define INLINE static inline __attribute__((always_inline))
 

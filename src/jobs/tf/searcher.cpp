@@ -8,6 +8,7 @@
 #include <mutex>
 #include <random>
 
+#include "engine/plan/reliance.h"
 #include "jobs/tf/checks.h"
 #include "opencl/pinned_array.h"
 #include "opencl/program.h"
@@ -35,24 +36,9 @@ struct Counts {
   u32 groups = 0;
 };
 
-u32 divideRoundingUp(u32 dividend, u32 divisor) { return (dividend + divisor - 1) / divisor; }
-
 // The kernels know neither exponent nor level, so a process compiles each of the few programs once.
 cl::Program searchProgram(const SearchPlan& plan, u32 bits) {
-  const bool mixed = plan.arithmetic == Arithmetic::mixed;
-  const KernelShape& shape = plan.shape;
-  const ProgramSource source{
-      .preamble =
-          fmt::format("#define PTX {}\n#define LIMBS {}\n#define GROUP_SIZE {}\n#define SEGMENT_WORDS {}\n"
-                      "#define AT_ONCE {}\n#define PATTERN_RUN {}\n#define PRIME_RUN {}\n"
-                      "#define REPORT_CAPACITY {}\n",
-                      plan.device.computeCapability, limbCount(bits), shape.groupSize, shape.segmentWords,
-                      shape.atOnce, KernelShape::patternRun, KernelShape::primeRun, reportCapacity),
-      .files = {"cl/factor/vendor.cl", "cl/factor/candidate.cl",
-                mixed ? "cl/factor/mixed.cl" : "cl/factor/integer.cl", "cl/factor/sieve.cl",
-                "cl/factor/search.cl"},
-      .options = plan.compilerOptions};
-
+  const ProgramSource source = searchSource(plan, bits);
   static std::mutex mutex;
   // Never destroyed, like the contexts.
   static auto& programs = *new std::map<std::pair<cl_device_id, std::string>, cl::Program>;
@@ -86,12 +72,29 @@ struct StartedRound {
 
 }  // namespace
 
+ProgramSource searchSource(const SearchPlan& plan, u32 bits) {
+  const bool mixed = plan.arithmetic == Arithmetic::mixed;
+  const KernelShape& shape = plan.shape;
+  return {.preamble = fmt::format(
+              "#define PTX {}\n#define LIMBS {}\n#define GROUP_SIZE {}\n#define SEGMENT_WORDS {}\n"
+              "#define AT_ONCE {}\n#define PATTERN_RUN {}\n#define PRIME_RUN {}\n"
+              "#define REPORT_CAPACITY {}\n",
+              plan.device.computeCapability, limbCount(bits), shape.groupSize, shape.segmentWords,
+              shape.atOnce, KernelShape::patternRun, KernelShape::primeRun, reportCapacity),
+          .files = {"cl/factor/vendor.cl", "cl/factor/candidate.cl",
+                    mixed ? "cl/factor/mixed.cl" : "cl/factor/integer.cl", "cl/factor/sieve.cl",
+                    "cl/factor/search.cl"},
+          .options = plan.compilerOptions};
+}
+
 KernelShape defaultShape(const Device& device) {
   // A CPU runs a group's threads one after another, so more of them would only add overhead.
   const u32 groupSize = std::min(device.isGpu ? 256U : 8U, device.largestGroup);
   const u32 runWords = KernelShape::patternRun * groupSize;
-  // A little is left for the counters.
-  const auto localWords = static_cast<u32>(std::min<u64>(device.localMemory / sizeof(u32) - 64, 10240));
+  // Two groups must share a compute unit, and a little is left for the counters.
+  const Limits limits = limitsOf(device, Reliance::standard);
+  const u32 localBytes = std::min(limits.localPerGroup, limits.localPerUnit / 2);
+  const u32 localWords = std::min(localBytes / 4 - 64, 10240U);
   const u32 segmentWords = localWords / runWords * runWords;
   // On an H100 a deeper sieve, or more candidates at once, gains nothing.
   return {.groupSize = groupSize,
@@ -136,7 +139,7 @@ struct Searcher::Parts {
     for (const Stretch& stretch : round.stretches) {
       host.stretches.at(count++) = {lowWord64(stretch.first >> 32), static_cast<u32>(stretch.first.get_ui()),
                                     stretch.length, 0, 0};
-      segments = std::max(segments, divideRoundingUp(stretch.length, plan.shape.segmentLength()));
+      segments = std::max(segments, divideUp(stretch.length, plan.shape.segmentLength()));
     }
     host.stretches[round.sampleStretch].sampleStart = round.sampleStart;
     host.stretches[round.sampleStretch].sampleLength = round.sampleLength;
@@ -146,8 +149,7 @@ struct Searcher::Parts {
     const u32 groupSize = plan.shape.groupSize;
     commands.enqueueWriteBuffer(stretches, CL_FALSE, 0, count * sizeof(DeviceStretch), host.stretches.data());
     commands.enqueueWriteBuffer(counts, CL_FALSE, 0, sizeof host.counts, &host.counts);
-    if (modulusCount > 0)
-      queue.launch(findPhases, u64{count} * divideRoundingUp(modulusCount, groupSize), groupSize);
+    if (modulusCount > 0) queue.launch(findPhases, u64{count} * divideUp(modulusCount, groupSize), groupSize);
     setArguments(searchSegments, segments);
     queue.launch(searchSegments, u64{count} * segments, groupSize);
     commands.enqueueReadBuffer(counts, CL_FALSE, 0, sizeof host.counts, &host.counts);

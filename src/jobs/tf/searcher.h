@@ -9,6 +9,7 @@
 #include "jobs/tf/arithmetic.h"
 #include "jobs/tf/sieve.h"
 #include "opencl/device.h"
+#include "opencl/program_source.h"
 
 namespace gpuowl {
 
@@ -21,6 +22,8 @@ struct SearchPlan {
   bool timeKernels = false;
   KernelShape shape = defaultShape(device);
 };
+
+ProgramSource searchSource(const SearchPlan& plan, u32 bits);
 
 // Every call throws RunError if the device fails.
 class Searcher {
