@@ -128,7 +128,10 @@ bool FileLock::held() {
 // Of a lock that names no holder: whoever signed a draft just before it was made.
 std::optional<FileLock::Holder> FileLock::witnessedHolder() const {
   const std::optional<fs::file_time_type> made = modifiedAt(path_);
-  for (const fs::path& draft : listFolder(path_.parent_path())) {
+  std::vector<fs::path> drafts = listFolder(path_.parent_path());
+  // This machine's own comes first, since judging another's holder overwrites it.
+  drafts.insert(drafts.begin(), draft_.path());
+  for (const fs::path& draft : drafts) {
     if (!made || draft.stem() != path_.filename()) continue;
     const std::optional<fs::file_time_type> signedAt = modifiedAt(draft);
     if (!signedAt || *made < *signedAt || *made - *signedAt > witnessSpan) continue;
@@ -175,7 +178,9 @@ bool FileLock::clearTheWay(const Log& log, std::chrono::milliseconds lease) {
   }
   tryRemove(broken);
   takenOver_ = holder->host != self_.host;
-  if (takenOver_) tryRemove(draftPathOf(path_, holder->host));
+  // Unless it is already the witness of that machine's next lock.
+  const fs::path draft = draftPathOf(path_, holder->host);
+  if (takenOver_ && Holder::ifKnown(draft) == holder) tryRemove(draft);
   log.write(fmt::format("took over '{}' from process {} on {}, which is gone", path_.string(),
                         holder->process, holder->host));
   return true;
@@ -186,6 +191,7 @@ bool FileLock::create() {
   draft_.truncate(0);
   draft_.write(asBytes(signature));
   draft_.sync();
+  draft_.write(asBytes(" "));  // for its time, as a sync can take longer than witnessSpan
   std::optional<File> file = File::createExclusively(path_);
   if (!file) return false;
   try {
