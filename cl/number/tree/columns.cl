@@ -18,8 +18,8 @@ typedef struct {
 } Held;
 
 INLINE local long* wordSlot(local Slot* slots, uint task, uint quarter, uint column) {
-  return (local long*)slots + quarter / 2 * TILE_SLOTS +
-         tileSlot(task * TILE + column, quarter % 2 * QUARTER * TILE);
+  return (local long*)tileSlot(slots, task * TILE + column, quarter % 2 * QUARTER * TILE) +
+         quarter / 2 * TILE_SLOTS;
 }
 
 INLINE local long* slotInRun(local Slot* slots, uint run, uint w, uint i) {
@@ -33,27 +33,30 @@ INLINE void setWord(Held* held, uint run, uint w, uint i, local Slot* slots, Wor
   *slotInRun(slots, run, w, i) = word;
 }
 
-// The tasks of all channels. Tiles start with different ones, so that all kinds of unit have work.
-INLINE void columnStage(Stage stage, global Data* data, uint tile, local Slot* slots, Table tables,
-                        int direction) {
-  const uint tasks = TILE_SLOTS / pointCount(stage);
-  if (direction == FORWARD) synchronize(false);
-  ROLLED for (uint index = threadIndex(); index < CHANNELS * tasks; index += COLUMN_THREADS) {
-    const uint channel = (index / tasks + tile) % CHANNELS;
-    global Data* first = data + columnOffset(tile * TILE) + planeOffset(channel);
-    if (channel < PRIMES) {
-      columnTaskModular(stage, index % tasks, channel, first, slots + channel * TILE_SLOTS, tables,
-                        direction);
-    } else {
-      columnTaskApproximate(stage, index % tasks, PRIMES, first, slots + PRIMES * TILE_SLOTS, tables,
-                            direction);
+// The tasks of all channels, stage after stage.
+INLINE void columnStages(Stage top, global Data* data, uint tile, local Slot* slots, Table tables,
+                         int direction) {
+  const uint tasks = TILE_SLOTS / pointCount(top);
+  ROLLED for (uint step = 0; step < top.repeats; ++step) {
+    const uint which = direction == FORWARD ? step : top.repeats - 1 - step;
+    if (direction == FORWARD) synchronize(false);
+    ROLLED for (uint index = threadIndex(); index < CHANNELS * tasks; index += COLUMN_THREADS) {
+      const uint channel = index / tasks;
+      global Data* first = data + columnOffset(tile * TILE) + planeOffset(channel);
+      if (channel < PRIMES) {
+        stageTaskModular(top, which, index % tasks, 1, true, channel, first, slots + channel * TILE_SLOTS,
+                         tables, direction);
+      } else {
+        stageTaskApproximate(top, which, index % tasks, 1, true, PRIMES, first, slots + PRIMES * TILE_SLOTS,
+                             tables, direction);
+      }
     }
+    if (direction == INVERSE) synchronize(false);
   }
-  if (direction == INVERSE) synchronize(false);
 }
 
-#define COLUMN_STAGE(levels, blocks, stride, direction) \
-  columnStage((Stage){levels, blocks, stride}, data, tile, slots, tables, direction);
+#define COLUMN_STAGE(levels, blocks, stride, repeats, direction) \
+  columnStages((Stage){levels, blocks, stride, repeats}, data, tile, slots, tables, direction);
 
 // A word's weight is the product of its row's and its column's, halved if their phases add up to 1 or more.
 // Going forward the other words are doubled instead. Each channel's table has the rows, in the order of the

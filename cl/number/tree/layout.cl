@@ -40,13 +40,18 @@ INLINE uint segmentOffset(uint segment) {
 }
 
 // A few levels that a thread does in registers. It starts with `blocks` nodes side by side, and a task takes
-// 2^levels points of one of them, `stride` apart.
+// 2^levels points of one of them, `stride` apart. It is the first of `repeats` stages, at most three, with as
+// many levels.
 typedef struct {
-  uint levels, blocks, stride;
+  uint levels, blocks, stride, repeats;
 } Stage;
 
 #define MOST_POINTS 32
 INLINE uint pointCount(Stage stage) { return 1 << stage.levels; }
+INLINE Stage stageBelow(Stage top, uint steps) {
+  return (Stage){top.levels, top.blocks << steps * top.levels, top.stride >> steps * top.levels, 1};
+}
+INLINE bool isOnSpine(uint node) { return (node & (node - 1)) == 0; }
 
 // A tile fills local memory without a gap: slots[plane][row][column]. Instead of padding, high bits of the
 // index flip its low four, which choose the bank. The threads of the last stage are whole blocks apart, and
@@ -58,9 +63,9 @@ INLINE uint scrambled(uint index) {
   return index ^ (TILE << COLUMN_LAST_LEVELS >= 16 ? block * TILE % 16 : 0) ^ index / 16 * 2 % TILE;
 }
 
-// The index is `varying` plus `constant`, which share no bit. Most of the constant stays a plain offset.
-INLINE uint tileSlot(uint varying, uint fixed) {
-  return (scrambled(varying) ^ scrambled(fixed) % 16) + fixed / 16 * 16;
+// The index is `varying` plus `fixed`, which share no bit. Most of the second stays a plain offset.
+INLINE local Slot* tileSlot(local Slot* slots, uint varying, uint fixed) {
+  return slots + (scrambled(varying) ^ scrambled(fixed) % 16) + fixed / 16 * 16;
 }
 
 // A segment is padded: after each task of the leaves' stage, and after each block of the stage before it.
@@ -100,9 +105,11 @@ INLINE uint rowSlot(uint column) {
 #define takeTwo CHANNEL(takeTwo)
 #define putTwo CHANNEL(putTwo)
 #define walkLevels CHANNEL(walkLevels)
-#define columnTask CHANNEL(columnTask)
+#define walkNodes CHANNEL(walkNodes)
+#define movePoints CHANNEL(movePoints)
+#define movePointsOf CHANNEL(movePointsOf)
+#define stageTask CHANNEL(stageTask)
 #define middleTask CHANNEL(middleTask)
-#define rowTask CHANNEL(rowTask)
 #define leafTask CHANNEL(leafTask)
 
 // What the row pass does at the leaves.

@@ -5,61 +5,48 @@
 // Only the stage before the leaves' may hand its points on within each run of 32 threads.
 INLINE bool staysWithin32(Stage stage) { return stage.stride == BUNCH && pointCount(stage) == BUNCH; }
 
-INLINE void rowStage(Stage stage, bool exact, uint segment, uint channel, global Data* data,
-                     local Slot* slots, Table tables, int direction) {
-  if (direction == INVERSE) synchronize(staysWithin32(stage));
-  FOR_EACH_TASK(stage.blocks* stage.stride) {
-    if (exact) {
-      rowTaskModular(stage, task, segment, channel, data, slots, tables, direction);
-    } else {
-      rowTaskApproximate(stage, task, segment, channel, data, slots, tables, direction);
+INLINE void rowStages(Stage top, uint segment, uint channel, global Data* plane, local Slot* slots,
+                      Table tables, int direction) {
+  const uint node = SEGMENT_COUNT + segment;
+  plane += segmentOffset(segment);
+  ROLLED for (uint step = 0; step < top.repeats; ++step) {
+    const uint which = direction == FORWARD ? step : top.repeats - 1 - step;
+    if (direction == INVERSE) synchronize(staysWithin32(stageBelow(top, which)));
+    FOR_EACH_TASK(top.blocks* top.stride) {
+      if (channel < PRIMES) {
+        stageTaskModular(top, which, task, node, false, channel, plane, slots, tables, direction);
+      } else {
+        stageTaskApproximate(top, which, task, node, false, channel, plane, slots, tables, direction);
+      }
     }
+    if (direction == FORWARD) synchronize(staysWithin32(stageBelow(top, which)));
   }
-  if (direction == FORWARD) synchronize(staysWithin32(stage));
 }
 
-// The channels of a segment come in an order that differs from one to the next, so that each compute unit
-// gets a mixture, and all its kinds of unit have work.
-INLINE uint channelOfGroup(uint group) { return (group + (group / CHANNELS * 0x9e3779b9u >> 24)) % CHANNELS; }
+#define ROW_STAGE(levels, blocks, stride, repeats, direction) \
+  rowStages((Stage){levels, blocks, stride, repeats}, segment, channel, plane, slots, tables, direction);
+
+// One channel comes after another, so that the groups of a compute unit run the same code. Mixing them gains
+// nothing: integers and floating point hardly overlap.
+INLINE uint channelOfGroup(uint group) { return group / SEGMENT_COUNT; }
+INLINE uint segmentOfGroup(uint group) { return group % SEGMENT_COUNT; }
 
 // Groups start in the order of their numbers, so each fetches the data of the one that is ROW_PREFETCH later.
 INLINE void prefetchSegment(global const Data* data, uint group) {
   const uint columns = PANEL < SEGMENT ? PANEL : SEGMENT, channel = channelOfGroup(group);
-  if (ROW_PREFETCH == 0 || group >= SEGMENT_COUNT * CHANNELS) return;
+  if (ROW_PREFETCH == 0 || channel >= CHANNELS) return;
+  data += segmentOffset(segmentOfGroup(group));
   for (uint plane = channel; plane < (channel < PRIMES ? channel + 1 : PLANES); ++plane) {
     FOR_EACH_TASK(SEGMENT / columns) {
-      prefetchBytes(data + planeOffset(plane) + segmentOffset(group / CHANNELS) + columnOffset(task * PANEL),
-                    columns * sizeof(Data));
+      prefetchBytes(data + planeOffset(plane) + columnOffset(task * PANEL), columns * sizeof(Data));
     }
   }
 }
 
-// The leaves' stage has as many twiddles as all the others together, and no other group shares them.
-INLINE void prefetchLeafTwiddles(uint segment, uint channel, Table tables) {
-  const uint depth = threadIndex(), nodes = SEGMENT / BUNCH << depth,
-             first = (SEGMENT_COUNT + segment) * nodes;
-  if (ROW_PREFETCH == 0) return;
-  if (depth >= LEAF_LEVELS || nodes < 4u << depth) return;
-  if (channel < PRIMES) {
-    prefetchBytes(tables + MODULAR_TWIDDLES + (channel * LEAF_COUNT + first) / 2,
-                  nodes * sizeof(TwiddleModular));
-  } else {
-    global const TwiddleApproximate* table =
-        (global const TwiddleApproximate*)(tables + APPROXIMATE_TWIDDLES) + first / 2;
-    prefetchBytes(table, nodes / 2 * sizeof *table);
-    if (depth == 0) prefetchBytes(table + LEAF_COUNT / 2, nodes / 2 * sizeof *table);
-  }
-}
-
-#define ROW_STAGE(levels, blocks, stride, direction)                                                  \
-  rowStage((Stage){levels, blocks, stride}, channel < PRIMES, segment, channel, plane, slots, tables, \
-           direction);
-
 INLINE void passSegment(global Data* data, local Slot* slots, Table tables, LeafWork work,
                         global Data* spectrum, global const Data* less) {
-  const uint group = get_group_id(0), segment = group / CHANNELS, channel = channelOfGroup(group);
+  const uint group = get_group_id(0), segment = segmentOfGroup(group), channel = channelOfGroup(group);
   global Data* plane = data + planeOffset(channel);
-  prefetchLeafTwiddles(segment, channel, tables);
   ROW_STAGES(ROW_STAGE)
   FOR_EACH_TASK(SEGMENT / BUNCH) {
     if (channel < PRIMES) {

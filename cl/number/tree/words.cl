@@ -25,7 +25,8 @@ typedef struct {
 // UNIT is Q. The weights have divided each residue by the other prime, and the floating point by Q.
 INLINE Product join(const int* residues, Real value, Real weight, Health* health) {
   const long low = multiplyAddLong(residues[0], SECOND_PRIME, (long)residues[1] * FIRST_PRIME);
-  const Real multiple = fma(value, weight, (int)(low >> 32) * (-0x1p32f / (Real)FIRST_PRIME / (Real)SECOND_PRIME));
+  const Real multiple =
+      fma(value, weight, (int)(low >> 32) * (-0x1p32f / (Real)FIRST_PRIME / (Real)SECOND_PRIME));
   const Real biased = multiple + BIAS;
   health->error = fmax(health->error, fabs(multiple - (biased - BIAS)));
   health->excess |= as_uint(biased) ^ as_uint(0x1p23f);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr u32 mostStageLevels = 4;
 constexpr u32 longestTreeLine = 8192;      // points
-constexpr u64 mostCachedBytes = 24 << 20;  // as measured on an H100
+constexpr u64 mostCachedBytes = 12 << 20;  // as measured on an H100
 constexpr size_t treePassesKept = 3;
 
 // The ways to do that many levels in the fewest stages, or in one more.
@@ -36,14 +36,14 @@ struct TreeStage {
   u32 registers;
 };
 
-// A level takes about 6 instructions a point each way, and moving a point in and out as many.
+// A level takes about 6 instructions a point each way, and moving a point in and out costs about 16.
 TreeStage levelStage(const TreePlan& plan, u32 points, u32 radix) {
   const u32 pointRegisters = plan.type == NumberType::hybrid ? 6 : 4;
-  return {points / radix, radix * (12.0 * std::countr_zero(radix) + 9) + 60, pointRegisters * radix + 16};
+  return {points / radix, radix * (12.0 * std::countr_zero(radix) + 16) + 60, pointRegisters * radix + 16};
 }
 
 std::vector<TreeStage> columnStages(const TreePlan& plan) {
-  std::vector<TreeStage> stages{{plan.rowCount() / 2, 4 * (130.0 * plan.tile + 40), 96}};
+  std::vector<TreeStage> stages{{plan.rowCount() / 2, 4 * (130.0 * plan.tile + 40), 80}};
   for (const u32 radix : plan.columns.radices)
     stages.push_back(levelStage(plan, plan.channels() * plan.rowCount() * plan.tile, radix));
   return stages;
@@ -53,7 +53,7 @@ std::vector<TreeStage> rowStages(const TreePlan& plan) {
   const u32 points = plan.bunch * plan.leaf;
   TreeStage leaves = levelStage(plan, plan.segment(), points);
   leaves.instructions = points * (12.0 * std::countr_zero(plan.bunch) + 4.0 * plan.leaf + 30) + 60;
-  leaves.registers = (plan.type == NumberType::hybrid ? 4 : 2) * (points + plan.leaf) + 36;
+  leaves.registers = (plan.type == NumberType::hybrid ? 4 : 2) * points + 40;
   std::vector<TreeStage> stages{leaves};
   for (const u32 radix : plan.rows.radices) stages.push_back(levelStage(plan, plan.segment(), radix));
   return stages;
@@ -67,10 +67,12 @@ double treePassCycles(const std::vector<TreeStage>& stages, const Groups& groups
     instructions += divideUp(stage.tasks, 32) * stage.instructions;
     path += divideUp(stage.tasks, groups.threads) * stage.instructions * 2.2 + 300;
   }
-  const double perUnit = std::max(static_cast<double>(groups.count) / limits.computeUnits, 1.0);
-  const double together = std::min<double>(groups.perUnit, perUnit);
-  const double issue = instructions / 3.2;
-  return perUnit * std::hypot(issue, path / together) + path / 2;
+  const auto wave = [&](u32 together) {
+    return together == 0 ? 0 : std::hypot(together * instructions / 2.4, path);
+  };
+  const u32 perUnit = divideUp(groups.count, limits.computeUnits);
+  const u32 wholeWaves = perUnit / groups.perUnit;
+  return wholeWaves * wave(groups.perUnit) + wave(perUnit % groups.perUnit);
 }
 
 struct RatedTreePass {
@@ -104,14 +106,12 @@ std::vector<RatedTreePass> bestTreePasses(TreePlan plan, TreePass TreePlan::*whi
   return rated;
 }
 
-// Data that outgrows the last cache is kept in narrow panels, and fetched ahead for the groups that start
-// next.
+// Narrow tiles of data that outgrows the last cache gain from narrow panels, and from fetching ahead.
 TreePlan withTreeLayout(TreePlan plan, const Limits& limits) {
   const u32 panel = std::gcd(plan.segment() / plan.rows.radices.front(), 16U);
-  const bool panelled = plan.outline().dataBytes > mostCachedBytes && panel >= 8;
+  const bool panelled = plan.outline().dataBytes > mostCachedBytes && plan.tile < 8 && panel >= 8;
   plan.panel = panelled ? panel : plan.width();
-  for (TreePass* pass : {&plan.columns, &plan.rows})
-    pass->prefetch = panelled ? limits.computeUnits * pass->groupsPerUnit * 3 / 4 : 0;
+  plan.columns.prefetch = panelled ? limits.computeUnits * plan.columns.groupsPerUnit * 3 / 4 : 0;
   return plan;
 }
 
@@ -127,7 +127,7 @@ void addTreePlans(std::multimap<double, TreePlan>& plans, TreePlan plan, u32 col
     if (rows.empty()) break;
     plan.tile = tile;
     // Narrow tiles use only a part of each line of the cache.
-    const double memory = (tile == 2 ? 1.5 : tile == 4 ? 0.3 : 0) * points / limits.computeUnits;
+    const double memory = (tile == 2 ? 5 : tile == 4 ? 1.2 : 0) * points / limits.computeUnits;
     for (const RatedTreePass& columns : bestTreePasses(plan, &TreePlan::columns, columnNodes, limits)) {
       for (const RatedTreePass& row : rows) {
         plan.columns = columns.pass;

@@ -21,14 +21,17 @@ Plan described(const TreePlan& details) {
 
 // The lists NAME_STAGES and NAME_STAGES_BACK, for a line of `points` that starts as `blocks` nodes.
 void defineStages(Preamble& preamble, const std::string& name, const TreePass& pass, u32 blocks, u32 points) {
+  constexpr int mostRepeats = 3;
   std::string down;
   std::string back;
-  for (const u32 radix : pass.radices) {
-    const std::string stage =
-        fmt::format(" X({}, {}, {}, ", std::countr_zero(radix), blocks, points / blocks / radix);
-    down += stage + "FORWARD)";
-    back.insert(0, stage + "INVERSE)");
-    blocks *= radix;
+  for (auto radix = pass.radices.begin(); radix != pass.radices.end();) {
+    const auto next = std::find_if(radix, std::ranges::next(radix, mostRepeats, pass.radices.end()),
+                                   [&](u32 other) { return other != *radix; });
+    const std::string stages = fmt::format(" X({}, {}, {}, {}, ", std::countr_zero(*radix), blocks,
+                                           points / blocks / *radix, next - radix);
+    down += stages + "FORWARD)";
+    back.insert(0, stages + "INVERSE)");
+    for (; radix != next; ++radix) blocks *= *radix;
   }
   preamble.define(name + "_STAGES(X)", down)
       .define(name + "_STAGES_BACK(X)", back)
