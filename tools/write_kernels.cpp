@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
+#include "base/residue.h"
 #include "engine/kernel_source.h"
 #include "engine/lengths.h"
 #include "jobs/tf/searcher.h"

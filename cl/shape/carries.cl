@@ -21,8 +21,9 @@ INLINE uint previousTile(uint tile) { return (tile != 0 ? tile : TILE_COUNT) - 1
 
 // Only the low 48 bits of `carry` count.
 INLINE void sendCarry(global volatile ulong* carries, uint tile, uint w, long carry, uint tag) {
-  const uint low = carry, high = carry >> 32, check = (low ^ high ^ label(tile, tag)) << 16 ^ low;
-  postWord(carries + (tile % CARRY_SLOTS * HEIGHT + w), upsample(bitselect(check, high, 0xffffu), low));
+  const uint low = carry, high = carry >> 32, folded = low ^ high ^ label(tile, tag);
+  const uint checked = as_uint((ushort2)((ushort)high, (ushort)folded)) ^ (low & 0xffff0000);
+  postWord(carries + (tile % CARRY_SLOTS * HEIGHT + w), upsample(checked, low));
 }
 
 INLINE ulong pollIncoming(global volatile ulong* carries, uint tile, uint w) {

@@ -210,8 +210,8 @@ constexpr Flag flagTable[] = {
 
   {test, "iters", "N", "stop after N more iterations; a whole test has about P",
    [](Options& options, Value value) { options.job.iterations = parseCount(value, 1); }},
-  {test, "transform", "TYPE", "multiply in floating point (fp64), in integers (integer), in both\n"
-                              "(hybrid), or in whichever is fastest on the device (auto, the default)", setTransform},
+  {test, "transform", "TYPE", "multiply in floating point (fp64), in integers (integer), or in\n"
+                              "whichever is faster on the device (auto, the default)", setTransform},
   {test, "fft", "SIZE", "how many pieces the number is cut into for multiplying, such as 4M\n"
                         "or 896K (default: the fastest safe size)", setLength},
   {test, "shift", "N", "rotate the number by N bits at the start, so that two runs share no\n"

@@ -19,7 +19,7 @@ Groups convolvingGroups(const Plan& plan) {
   constexpr u32 bytesOfDoubles = 128;
   constexpr u32 leavesOfTree = 16;
   const std::optional<TreePlan> tree = TreePlan::parse(plan.text);
-  return {tree ? tree->leafCount() / leavesOfTree * tree->channels()
+  return {tree ? tree->leafCount() / leavesOfTree * treeChannels
                : static_cast<u32>(plan.dataBytes / bytesOfDoubles),
           Convolver::mostTargets, 2};
 }

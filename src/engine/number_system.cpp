@@ -7,9 +7,8 @@ namespace gpuowl {
 
 const NumberSystem& numberSystem(NumberType type) {
   static const FftSystem doubles;
-  static const TreeSystem integers(NumberType::integer);
-  static const TreeSystem hybrid(NumberType::hybrid);
-  const std::array<const NumberSystem*, numberTypes.size()> systems{&doubles, &integers, &hybrid};
+  static const TreeSystem integers;
+  const std::array<const NumberSystem*, numberTypes.size()> systems{&doubles, &integers};
   return *systems.at(static_cast<size_t>(type));
 }
 

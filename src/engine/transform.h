@@ -13,14 +13,13 @@ namespace gpuowl {
 enum class NumberType {
   fp64,     // a complex FFT in doubles
   integer,  // a factor tree modulo two primes in 32-bit integers, with FP32 for the top bits
-  hybrid,   // the same modulo one prime, with FP64 for the top bits
 };
 
-constexpr std::array numberTypes{NumberType::fp64, NumberType::integer, NumberType::hybrid};
+constexpr std::array numberTypes{NumberType::fp64, NumberType::integer};
 
 // As -transform takes it, and as files store it.
 constexpr std::string_view nameOf(NumberType type) {
-  constexpr std::array<std::string_view, numberTypes.size()> names{"fp64", "integer", "hybrid"};
+  constexpr std::array<std::string_view, numberTypes.size()> names{"fp64", "integer"};
   return names.at(static_cast<size_t>(type));
 }
 

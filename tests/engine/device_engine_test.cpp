@@ -57,7 +57,7 @@ void compareWithGmp(Engine& engine, u32 steps, bool multiplying = false) {
 TEST_CASE("every radix and layout agrees with GMP") {
   const std::string text =
       GENERATE(shortestPlan, halvedPlan, threePassPlan, largeRadixPlan, shortestIntegerPlan,
-               shortestHybridPlan, threePassIntegerPlan, longLeafIntegerPlan, threePassHybridPlan);
+               threePassIntegerPlan, longLeafIntegerPlan, narrowIntegerPlan);
   CAPTURE(text);
   const Plan plan = planOf(text);
   const u32 exponent = plan.transform.type == NumberType::fp64 ? primeAtMost(plan.transform.length * 19)
@@ -82,7 +82,7 @@ TEST_CASE("integers agree with GMP at both ends of each short length") {
 }
 
 TEST_CASE("carries die out at every word size that is allowed") {
-  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan, shortestHybridPlan));
+  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan));
   for (u32 exponent = smallestExponent(plan.transform) + 100; exponent <= largestExponent(plan.transform);
        exponent += 487) {
     CAPTURE(plan.text, exponent);
@@ -91,7 +91,7 @@ TEST_CASE("carries die out at every word size that is allowed") {
 }
 
 TEST_CASE("tripling agrees with GMP") {
-  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan, shortestHybridPlan));
+  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan));
   CAPTURE(plan.text);
   const auto run = [](Engine& engine) {
     std::mt19937 random(1);
@@ -110,7 +110,7 @@ TEST_CASE("tripling agrees with GMP") {
 }
 
 TEST_CASE("an exponent past a length's limit is reported, and not as damage") {
-  const Plan plan = planOf(GENERATE(shortestPlan, threePassIntegerPlan, threePassHybridPlan));
+  const Plan plan = planOf(GENERATE(shortestPlan, threePassIntegerPlan));
   CAPTURE(plan.text);
   const Reading reading = exercise(
       *engineFor(plan, primeAtMost(largestExponent(plan.transform) + 2 * plan.transform.length)), 20, false);
@@ -119,7 +119,7 @@ TEST_CASE("an exponent past a length's limit is reported, and not as damage") {
 }
 
 TEST_CASE("numbers with a pattern are squared rightly or reported") {
-  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan, shortestHybridPlan));
+  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan));
   CAPTURE(plan.text);
   const u32 exponent = largestPrimeFor(plan);
   const auto engine = engineFor(plan, exponent);

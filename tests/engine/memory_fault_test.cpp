@@ -45,10 +45,12 @@ void checkFaults(size_t buffer, u32 count, const std::function<std::unique_ptr<E
 
 TEST_CASE("a few memory faults in each buffer") {
   // A flip in the data shows in the round-off of a column, which takes one of a real plan's height.
-  const Plan plan = planOf(GENERATE(largeRadixPlan, longLeafIntegerPlan, threePassHybridPlan));
+  const Plan plan = planOf(GENERATE(largeRadixPlan, longLeafIntegerPlan));
   const size_t buffer = GENERATE(0, 1, 2, 3);
-  checkFaults(buffer, buffer == 0 ? 24 : 3,
-              [&] { return engineFor(plan, primeAtMost(plan.transform.length * (plan.transform.type == NumberType::fp64 ? 19 : 34))); });
+  checkFaults(buffer, buffer == 0 ? 24 : 3, [&] {
+    return engineFor(
+        plan, primeAtMost(plan.transform.length * (plan.transform.type == NumberType::fp64 ? 19 : 34)));
+  });
 }
 
 TEST_CASE("a thousand memory faults for each number type", "[.faults]") {

@@ -118,7 +118,7 @@ TEST_CASE("on an H100 the measured plans are used, and no exponent is slower tha
         tuning.at(backend.plans(exponent, {.type = type}).at(0).transform).microseconds;
     CHECK(microseconds >= std::exchange(previous, microseconds));
   }
-  if (previous == 0) SKIP("no plan of that type is built in");
+  CHECK(tuning.contains({type, lengthsOf(type).back()}));
 }
 
 TEST_CASE("an H100 takes two passes up to exponent 1000M") {
@@ -152,18 +152,16 @@ TEST_CASE("-legacy and LOW_LDS keep to their limits") {
 TEST_CASE("a timing at one length decides at another only by a clear lead") {
   const Limits limits = limitsOf(pretendH100(), Reliance::assembly);
   const auto plansFor = [&](u32 exponent) { return contenders(exponent, {}, pretendH100(), limits, {}); };
-  const auto timed = [&](std::array<double, 3> microseconds) {
+  const auto timed = [&](std::array<double, 2> microseconds) {
     Tuning tuning;
     for (const Plan& plan : plansFor(76'000'021))
       tuning[plan.transform] = {plan, microseconds.at(static_cast<size_t>(plan.transform.type))};
     return tuning;
   };
   CHECK(!knownWinner(plansFor(76'000'021), {}));
-  CHECK(knownWinner(plansFor(76'000'021), timed({100, 101, 99})).value().transform.type ==
-        NumberType::hybrid);
-  CHECK(!knownWinner(plansFor(149'447'533), timed({100, 101, 99})));
-  CHECK(knownWinner(plansFor(149'447'533), timed({900, 200, 500})).value().transform.type ==
-        NumberType::integer);
+  CHECK(knownWinner(plansFor(76'000'021), timed({100, 99})).value().transform.type == NumberType::integer);
+  CHECK(!knownWinner(plansFor(149'447'533), timed({100, 99})));
+  CHECK(knownWinner(plansFor(149'447'533), timed({900, 200})).value().transform.type == NumberType::integer);
 }
 
 TEST_CASE("a device gets the number types that it has, and is refused by name what it cannot do") {
@@ -172,8 +170,8 @@ TEST_CASE("a device gets the number types that it has, and is refused by name wh
   OpenClBackend backend(device, {}, Log::toMemory());
   REQUIRE(backend.plans(44'497, {}).size() == 1);
   CHECK(backend.plans(44'497, {}).front().transform.type == NumberType::integer);
-  CHECK_THROWS_WITH(backend.create(44'497, {.type = NumberType::hybrid}),
-                    "a pretended H100 has no double precision (FP64), which -transform hybrid needs");
+  CHECK_THROWS_WITH(backend.create(44'497, {.type = NumberType::fp64}),
+                    "a pretended H100 has no double precision (FP64), which -transform fp64 needs");
   CHECK_THROWS_WITH(backend.create(76'000'021, {13 << 19}),
                     "there is no FFT of length 6.5M for -transform integer");
   CHECK(backend.create(127, {})->length() == 0);
@@ -210,8 +208,7 @@ TEST_CASE("what a device fails at is given up, remembered, and tried again when 
 }
 
 TEST_CASE("the probe sees every kind of fault") {
-  const auto engine =
-      engineFor(planOf(GENERATE(shortestPlan, shortestIntegerPlan, shortestHybridPlan)), 10'007);
+  const auto engine = engineFor(planOf(GENERATE(shortestPlan, shortestIntegerPlan)), 10'007);
   using Kind = Fault::Kind;
   for (const Kind kind : {Kind::flip, Kind::zero, Kind::two, Kind::nan, Kind::stall}) {
     engine->inject({kind, 12'345});

@@ -38,17 +38,15 @@ constexpr const char* largeRadixPlan =
 constexpr const char* shortestIntegerPlan =
     "integer columns 8 tile 2 threads 8x1 ahead 0, middle 1, rows 2 leaves 2x4 threads 8x1 ahead 0, panel "
     "16, separate";
-constexpr const char* shortestHybridPlan =
-    "hybrid columns 4 tile 4 threads 8x1 ahead 0, middle 1, rows 2 leaves 4x4 threads 8x1 ahead 0, panel 32, "
-    "separate";
 constexpr const char* threePassIntegerPlan =
     "integer columns 2.4 tile 8 threads 4x1 ahead 1, middle 4, rows 4.2 leaves 4x7 threads 32x1 ahead 1, "
     "panel 8, separate";
 constexpr const char* longLeafIntegerPlan =
-    "integer columns 4.16 tile 4 threads 32x1 ahead 0, middle 1, rows 16 leaves 2x9 threads 8x1 ahead 0, panel "
+    "integer columns 4.16 tile 4 threads 32x1 ahead 0, middle 1, rows 16 leaves 2x9 threads 8x1 ahead 0, "
+    "panel "
     "288, separate";
-constexpr const char* threePassHybridPlan =
-    "hybrid columns 8.8 tile 2 threads 32x1 ahead 1, middle 2, rows 2.8 leaves 2x5 threads 16x1 ahead 1, "
+constexpr const char* narrowIntegerPlan =
+    "integer columns 8.8 tile 2 threads 32x1 ahead 1, middle 2, rows 2.8 leaves 2x5 threads 16x1 ahead 1, "
     "panel 4, separate";
 
 }  // namespace gpuowl

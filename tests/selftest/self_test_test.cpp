@@ -80,11 +80,10 @@ TEST_CASE_METHOD(SelfTestRun, "exact arithmetic passes the self-test, and skippe
   CHECK(logged("Self-test passed: 4 checks; lengths that do not fit the device: 2"));
 }
 
-TEST_CASE_METHOD(SelfTestRun, "each number type that is asked for is tested") {
-  settings.types = {NumberType::integer, NumberType::hybrid};
+TEST_CASE_METHOD(SelfTestRun, "only the number types that are asked for are tested") {
+  settings.types = {NumberType::integer};
   CHECK(run() == SelfTestVerdict::passed);
   CHECK(logged("4.5M integer  skipped"));
-  CHECK(logged("4.5M hybrid  skipped"));
   CHECK(!logged("fp64"));
 }
 

@@ -1,5 +1,5 @@
-// The channel in floating point: FP32 beside two primes, or FP64 beside one. It only has to tell which
-// multiple of the primes' product to add, and runs on units that the integers leave idle.
+// The channel in FP32. It only has to tell which multiple of the primes' product to add, and so gives 10 bits
+// a word for half the time of a third prime, which would give 15.
 //
 // A point is a complex number, and a node with m of them is a polynomial modulo z^m - t^2. Its halves x and y
 // become the children x +- t y. A node of the spine holds 2m real coefficients modulo z^2m - 1 instead. Its
@@ -8,19 +8,9 @@
 #undef CHANNEL
 #define CHANNEL(name) name##Approximate
 
-#if PRIMES == 2
-typedef float Real;
 typedef float2 Point;
-INLINE uint planeCount() { return 1; }
-INLINE Point fromSlots(Slot first, Slot second) { return as_float2(first); }
-INLINE Slot toSlot(Point point, uint plane) { return as_uint2(point); }
-#else
-typedef double Real;
-typedef double2 Point;
-INLINE uint planeCount() { return 2; }
-INLINE Point fromSlots(Slot first, Slot second) { return (Point)(as_double(first), as_double(second)); }
-INLINE Slot toSlot(Point point, uint plane) { return as_uint2(plane == 0 ? point.x : point.y); }
-#endif
+
+INLINE Point fromSlot(Slot slot) { return as_float2(slot); }
 
 // t as (cos, tan), so that the scale by the cosine rides for free in a butterfly's additions.
 typedef Point Twiddle;
@@ -37,7 +27,7 @@ INLINE void loadTwiddles(Twiddle* twiddles, uint levels, uint node, uint channel
 }
 
 INLINE Point timesI(Point a) { return (Point)(-a.y, a.x); }
-INLINE Point addScaled(Point a, Point b, Real factor) {
+INLINE Point addScaled(Point a, Point b, float factor) {
   return (Point)(fma(b.x, factor, a.x), fma(b.y, factor, a.y));
 }
 
@@ -70,11 +60,12 @@ INLINE Point asFactor(Point a, uint channel) { return a; }
 INLINE Point difference(Point a, Point b, uint channel) { return a - b; }
 
 // a + b c, where the square of the imaginary unit is `unitSquared`.
-INLINE Point addProduct(Point a, Point b, Point c, Real unitSquared) {
+INLINE Point addProduct(Point a, Point b, Point c, float unitSquared) {
   return addScaled(addScaled(a, c, b.x), (Point)(c.y * unitSquared, c.x), b.y);
 }
 
-INLINE Point addProducts(Point sum, const Point* a, const Point* b, bool squaring, uint k, Real unitSquared) {
+INLINE Point addProducts(Point sum, const Point* a, const Point* b, bool squaring, uint k,
+                         float unitSquared) {
   UNROLL for (uint i = 0; i < LEAF; ++i) {
     const uint j = k - i;
     if (j < LEAF && (!squaring || j >= i))
@@ -90,7 +81,7 @@ INLINE void multiplyLeaf(Point* v, const Point* factor, bool squaring, Twiddle p
   if (turned) root = -timesI(root);
   if (second) root = -root;
   if (belowSpine) root = (Point)(0, 1);
-  const Real unitSquared = belowSpine && !second ? 1 : -1;
+  const float unitSquared = belowSpine && !second ? 1 : -1;
   Point own[LEAF];
   UNROLL for (uint i = 0; i < LEAF; ++i) own[i] = v[i];
   if (squaring) factor = own;

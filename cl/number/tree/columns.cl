@@ -79,7 +79,7 @@ INLINE TwoWeights loadWeights(Table tables, uint index, int direction) {
 INLINE TwiddleModular exactWeight(const TwoWeights* weights, uint index, uint channel) {
   return index % 2 == 0 ? weights[index / 2].exact[channel].lo : weights[index / 2].exact[channel].hi;
 }
-INLINE Real roughWeight(const TwoWeights* weights, uint index) {
+INLINE float roughWeight(const TwoWeights* weights, uint index) {
   return index % 2 == 0 ? weights[index / 2].rough.x : weights[index / 2].rough.y;
 }
 
@@ -95,13 +95,13 @@ INLINE local Slot* pointSlots(local Slot* slots, uint task, uint which, uint col
 }
 
 // The root's level on the way back, for two columns: residues[column][quarter][channel], within +-1.75.
-INLINE void leaveTree(int residues[2][4][PRIMES], Real values[2][4], local Slot* slots, uint task,
+INLINE void leaveTree(int residues[2][4][PRIMES], float values[2][4], local Slot* slots, uint task,
                       uint column, const TwoWeights* ofColumns) {
   UNROLL for (uint channel = 0; channel < PRIMES; ++channel) {
     const int q = primeOf(channel);
     PointModular x[2], y[2];
-    takeTwoModular(x, pointSlots(slots, task, 0, column, channel), TILE_SLOTS);
-    takeTwoModular(y, pointSlots(slots, task, 1, column, channel), TILE_SLOTS);
+    takeTwoModular(x, pointSlots(slots, task, 0, column, channel));
+    takeTwoModular(y, pointSlots(slots, task, 1, column, channel));
     UNROLL for (uint i = 0; i < 2; ++i) {
       const TwiddleModular weight = exactWeight(ofColumns, i, channel);
       const int2 first = (int2)(multiplyModular(x[i].x, weight, q), multiplyModular(x[i].y, weight, q));
@@ -113,8 +113,8 @@ INLINE void leaveTree(int residues[2][4][PRIMES], Real values[2][4], local Slot*
     }
   }
   PointApproximate x[2], y[2];
-  takeTwoApproximate(x, pointSlots(slots, task, 0, column, PRIMES), TILE_SLOTS);
-  takeTwoApproximate(y, pointSlots(slots, task, 1, column, PRIMES), TILE_SLOTS);
+  takeTwoApproximate(x, pointSlots(slots, task, 0, column, PRIMES));
+  takeTwoApproximate(y, pointSlots(slots, task, 1, column, PRIMES));
   UNROLL for (uint i = 0; i < 2; ++i) {
     upSpineApproximate(x + i, y + i, PRIMES);
     values[i][0] = x[i].x, values[i][1] = y[i].x, values[i][2] = x[i].y, values[i][3] = y[i].y;
@@ -122,7 +122,7 @@ INLINE void leaveTree(int residues[2][4][PRIMES], Real values[2][4], local Slot*
 }
 
 // The same going forward. The root's upper half stands for the negative powers of z.
-INLINE void enterTree(int residues[2][4][PRIMES], Real values[2][4], local Slot* slots, uint task,
+INLINE void enterTree(int residues[2][4][PRIMES], float values[2][4], local Slot* slots, uint task,
                       uint column, const TwoWeights* ofColumns) {
   UNROLL for (uint channel = 0; channel < PRIMES; ++channel) {
     const int q = primeOf(channel);
@@ -134,8 +134,8 @@ INLINE void enterTree(int residues[2][4][PRIMES], Real values[2][4], local Slot*
       x[i] = (int2)(multiplyModular(b + d, weight, q), multiplyModular(c + a, weight, q));
       y[i] = (int2)(multiplyModular(b - d, weight, q), multiplyModular(c - a, weight, q));
     }
-    putTwoModular(x, pointSlots(slots, task, 0, column, channel), TILE_SLOTS);
-    putTwoModular(y, pointSlots(slots, task, 1, column, channel), TILE_SLOTS);
+    putTwoModular(x, pointSlots(slots, task, 0, column, channel));
+    putTwoModular(y, pointSlots(slots, task, 1, column, channel));
   }
   PointApproximate x[2], y[2];
   UNROLL for (uint i = 0; i < 2; ++i) {
@@ -143,8 +143,8 @@ INLINE void enterTree(int residues[2][4][PRIMES], Real values[2][4], local Slot*
     y[i] = (PointApproximate)(values[i][1], values[i][3]);
     downSpineApproximate(x + i, y + i, PRIMES);
   }
-  putTwoApproximate(x, pointSlots(slots, task, 0, column, PRIMES), TILE_SLOTS);
-  putTwoApproximate(y, pointSlots(slots, task, 1, column, PRIMES), TILE_SLOTS);
+  putTwoApproximate(x, pointSlots(slots, task, 0, column, PRIMES));
+  putTwoApproximate(y, pointSlots(slots, task, 1, column, PRIMES));
 }
 
 INLINE void roundTask(uint task, global volatile ulong* carries, uint tile, Modulus modulus, Steps steps,
@@ -155,7 +155,7 @@ INLINE void roundTask(uint task, global volatile ulong* carries, uint tile, Modu
   ROLLED for (uint column = 0; column < TILE; column += 2) {
     const TwoWeights ofColumns = loadWeights(tables, HEIGHT + tile * TILE + column, INVERSE);
     int residues[2][4][PRIMES];
-    Real values[2][4];
+    float values[2][4];
     leaveTree(residues, values, slots, task, column, &ofColumns);
     UNROLL for (uint quarter = 0; quarter < 4; ++quarter) {
       const uint ofRow = rowPhase(modulus, task + quarter * QUARTER);
@@ -168,7 +168,7 @@ INLINE void roundTask(uint task, global volatile ulong* carries, uint tile, Modu
           exact[channel] = multiplyModular((uint)exact[channel] << wraps,
                                            exactWeight(ofRows, quarter, channel), primeOf(channel));
         }
-        const Real weight = roughWeight(ofRows, quarter) * (roughWeight(&ofColumns, i) * (wraps ? 2 : 1));
+        const float weight = roughWeight(ofRows, quarter) * (roughWeight(&ofColumns, i) * (wraps ? 2 : 1));
         Product product = join(exact, values[i][quarter], weight, health);
         if (triples(steps)) product = (Product){3 * product.low, 3 * product.multiple};
         carry[quarter] =
@@ -201,7 +201,7 @@ INLINE_LATE void roundTile(Held* held, global Data* data, global volatile ulong*
 
 // A tile is scattered over its panel, so the groups share out the data in whole stretches instead.
 INLINE void prefetchTile(global const Data* data, uint tile) {
-  const uint size = PLANES * TILE_SLOTS;
+  const uint size = CHANNELS * TILE_SLOTS;
   if (COLUMN_PREFETCH != 0 && tile < TILE_COUNT && threadIndex() == 0)
     prefetchBytes(data + tile * size, size * sizeof(Data));
 }
@@ -225,14 +225,14 @@ INLINE void weightTask(uint task, uint tile, Modulus modulus, local Slot* slots,
   ROLLED for (uint column = 0; column < TILE; column += 2) {
     const TwoWeights ofColumns = loadWeights(tables, HEIGHT + tile * TILE + column, FORWARD);
     int residues[2][4][PRIMES];
-    Real values[2][4];
+    float values[2][4];
     UNROLL for (uint quarter = 0; quarter < 4; ++quarter) {
       const uint ofRow = rowPhase(modulus, task + quarter * QUARTER);
       const long2 words = *(local long2*)wordSlot(slots, task, quarter, column);
       UNROLL for (uint i = 0; i < 2; ++i) {
         const bool wraps = phasesWrap(ofRow, phaseAfter(modulus, runPhase(modulus, tile * TILE), column + i));
         const long word = (ulong)(i == 0 ? words.x : words.y) << !wraps;
-        const Real real = toReal(word);
+        const float real = toReal(word);
         values[i][quarter] = real * (roughWeight(ofRows, quarter) * roughWeight(&ofColumns, i));
         UNROLL for (uint channel = 0; channel < PRIMES; ++channel) {
           const int q = primeOf(channel);

@@ -8,12 +8,12 @@
 
 KERNEL(CONVOLVE_THREADS) convolve(CONVOLVE_PARAMETERS) {
   const Spectra spectra = SPECTRA_OF_PARAMETERS;
-  const uint group = firstGroup + get_group_id(0), channel = channelOfGroup(group), thread = get_local_id(0);
+  const uint group = firstGroup + get_group_id(0), channel = group % CHANNELS, thread = get_local_id(0);
   const uint index = group / CHANNELS * GROUP_LEAVES + thread % GROUP_LEAVES, task = index % LEAF_TASKS;
   const uint leaf = index / LEAF_TASKS % (1 << LEAF_LEVELS), segment = index / LEAF_TASKS >> LEAF_LEVELS;
   for (uint first = 0; first < targetCount; first += BATCH) {
     const uint target = first + thread / GROUP_LEAVES;
-    Slot slots[LEAF][2];
+    Slot slots[LEAF];
     if (channel < PRIMES) {
       sumLeavesModular(slots, &spectra, target, task, leaf, segment, channel, tables);
     } else {
@@ -24,8 +24,7 @@ KERNEL(CONVOLVE_THREADS) convolve(CONVOLVE_PARAMETERS) {
     global Data* spectrum = targetAt(&spectra, target);
     UNROLL for (uint i = 0; i < LEAF; ++i) {
       const uint offset = spectrumOffset(task, leaf, segment, channel) + i * LEAF_TASKS;
-      if (spectrum != 0) spectrum[offset] = slots[i][0];
-      if (spectrum != 0 && CHANNELS < PLANES && channel == PRIMES) spectrum[offset + WORDS / 2] = slots[i][1];
+      if (spectrum != 0) spectrum[offset] = slots[i];
     }
   }
 }
@@ -35,7 +34,7 @@ KERNEL(CONVOLVE_THREADS) convolve(CONVOLVE_PARAMETERS) {
 #ifdef WITH_restoreRows
 KERNEL(ROW_THREADS) restoreRows(global Data* data, Table tables, global Data* spectrum) {
   DECLARE_SLOTS(ROW_SLOTS);
-  const uint group = get_group_id(0), segment = group / CHANNELS, channel = channelOfGroup(group);
+  const uint group = get_group_id(0), segment = segmentOfGroup(group), channel = channelOfGroup(group);
   global Data* plane = data + planeOffset(channel);
   FOR_EACH_TASK(LEAF_TASKS) {
     if (channel < PRIMES) {

@@ -1,6 +1,6 @@
 // The factor tree, and where its points lie.
 //
-// The product is formed in CHANNELS channels: exactly modulo each of PRIMES primes (modular.cl), which gives
+// The product is formed in three channels: exactly modulo each of two primes (modular.cl), which gives
 // its low bits, and roughly in floating point (approximate.cl), which gives the rest. In all of them a point
 // is two numbers, at first words j and j + WORDS/2, and the transform is a binary tree. The root, node 1, has
 // all the points. Node n turns each point of its first half and the same point of its second half into a
@@ -12,12 +12,12 @@
 //                                           middle:  if there is one, the next, down to MIDDLE segments a row
 //                                           rows:    the rest, and the leaves
 //
-// A point takes 8 bytes in each of three planes: one for each prime, and the others for the floating point.
+// A point takes 8 bytes in each channel's plane.
 //
 //     data[panel][plane][row][column within the panel]
 
+#define PRIMES 2
 #define CHANNELS (PRIMES + 1)
-#define PLANES 3
 #define ROW_COUNT (HEIGHT / 2)
 #define WIDTH ROW_WORDS
 #define TILE RUN_WORDS
@@ -31,7 +31,7 @@ typedef global const uint4* restrict Table;
 
 // Offsets of two columns may be added if one of them is a multiple of PANEL, or PANEL is WIDTH.
 INLINE uint columnOffset(uint column) {
-  return PANEL == WIDTH ? column : column / PANEL * (PLANES * ROW_COUNT * PANEL) + column % PANEL;
+  return PANEL == WIDTH ? column : column / PANEL * (CHANNELS * ROW_COUNT * PANEL) + column % PANEL;
 }
 INLINE uint rowOffset(uint row) { return row * PANEL; }
 INLINE uint planeOffset(uint plane) { return plane * (ROW_COUNT * PANEL); }
@@ -86,9 +86,7 @@ INLINE uint rowSlot(uint column) {
 // is followed by a copy of stages.cl, which defines the others. Elsewhere they go by their whole names.
 #define Point CHANNEL(Point)
 #define Twiddle CHANNEL(Twiddle)
-#define planeCount CHANNEL(planeCount)
-#define fromSlots CHANNEL(fromSlots)
-#define toSlot CHANNEL(toSlot)
+#define fromSlot CHANNEL(fromSlot)
 #define loadTwiddles CHANNEL(loadTwiddles)
 #define down CHANNEL(down)
 #define up CHANNEL(up)
@@ -100,8 +98,6 @@ INLINE uint rowSlot(uint column) {
 
 #define loadPoint CHANNEL(loadPoint)
 #define storePoint CHANNEL(storePoint)
-#define takePoint CHANNEL(takePoint)
-#define putPoint CHANNEL(putPoint)
 #define takeTwo CHANNEL(takeTwo)
 #define putTwo CHANNEL(putTwo)
 #define walkLevels CHANNEL(walkLevels)

@@ -4,14 +4,11 @@
 // Unlike loadPoint() it uses the first cache, since the group's other threads need the same points.
 INLINE void CHANNEL(addLeaf)(Point* v, global const Data* spectrum, uint offset) {
   if (spectrum == 0) return;
-  UNROLL for (uint i = 0; i < LEAF; ++i) {
-    global const Data* point = spectrum + offset + i * LEAF_TASKS;
-    v[i] += fromSlots(*point, point[(planeCount() - 1) * (WORDS / 2)]);
-  }
+  UNROLL for (uint i = 0; i < LEAF; ++i) v[i] += fromSlot(spectrum[offset + i * LEAF_TASKS]);
 }
 
-// One leaf of one target, as slots[point][plane]. The two values of a tap are added before the product.
-INLINE void CHANNEL(sumLeaves)(Slot slots[LEAF][2], const Spectra* spectra, uint target, uint task, uint leaf,
+// One leaf of one target. The two values of a tap are added before the product.
+INLINE void CHANNEL(sumLeaves)(Slot slots[LEAF], const Spectra* spectra, uint target, uint task, uint leaf,
                                uint segment, uint channel, Table tables) {
   Twiddle twiddles[1 << LEAF_LEVELS];
   loadTwiddles(twiddles, LEAF_LEVELS, (SEGMENT_COUNT + segment) * LEAF_TASKS + task, channel, tables);
@@ -28,10 +25,7 @@ INLINE void CHANNEL(sumLeaves)(Slot slots[LEAF][2], const Spectra* spectra, uint
     // In the units of modular.cl a product lies within 2 of 0, and so a sum stays within 1.25.
     UNROLL for (uint i = 0; i < LEAF; ++i) sums[i] = asFactor(sums[i] + v[i], channel);
   }
-  UNROLL for (uint i = 0; i < LEAF; ++i) {
-    slots[i][0] = toSlot(sums[i], 0);
-    slots[i][1] = toSlot(sums[i], 1);
-  }
+  UNROLL for (uint i = 0; i < LEAF; ++i) slots[i] = as_uint2(sums[i]);
 }
 #endif
 
@@ -43,9 +37,8 @@ INLINE void CHANNEL(restoreLeaves)(uint task, uint segment, uint channel, local 
   Twiddle twiddles[1 << LEAF_LEVELS];
   loadTwiddles(twiddles, LEAF_LEVELS, (SEGMENT_COUNT + segment) * LEAF_TASKS + task, channel, tables);
   spectrum += spectrumOffset(task, 0, segment, channel);
-  UNROLL for (uint i = 0; i < BUNCH; ++i) v[i] = loadPoint(spectrum + i * LEAF_TASKS, WORDS / 2);
+  UNROLL for (uint i = 0; i < BUNCH; ++i) v[i] = loadPoint(spectrum + i * LEAF_TASKS);
   walkLevels(v, BUNCH, LEAF_LEVELS, twiddles, (segment | task) == 0, channel, INVERSE);
-  UNROLL for (uint i = 0; i < BUNCH; i += 2)
-      putTwo(v + i, slots + rowSlot(task * BUNCH) + i, ROW_PLANE_SLOTS);
+  UNROLL for (uint i = 0; i < BUNCH; i += 2) putTwo(v + i, slots + rowSlot(task * BUNCH) + i);
 }
 #endif

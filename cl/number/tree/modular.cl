@@ -18,9 +18,7 @@ typedef int2 Twiddle;
 
 INLINE int primeOf(uint channel) { return channel == 0 ? FIRST_PRIME : SECOND_PRIME; }
 
-INLINE uint planeCount() { return 1; }
-INLINE Point fromSlots(Slot first, Slot second) { return as_int2(first); }
-INLINE Slot toSlot(Point point, uint plane) { return as_uint2(point); }
+INLINE Point fromSlot(Slot slot) { return as_int2(slot); }
 
 // c + a s, by Shoup's method. The product lies between -e q and (1 + e) q, where e = |a| / 16.
 INLINE int multiplyAddModular(int a, Twiddle s, int c, int q) {

@@ -35,11 +35,9 @@ INLINE uint segmentOfGroup(uint group) { return group % SEGMENT_COUNT; }
 INLINE void prefetchSegment(global const Data* data, uint group) {
   const uint columns = PANEL < SEGMENT ? PANEL : SEGMENT, channel = channelOfGroup(group);
   if (ROW_PREFETCH == 0 || channel >= CHANNELS) return;
-  data += segmentOffset(segmentOfGroup(group));
-  for (uint plane = channel; plane < (channel < PRIMES ? channel + 1 : PLANES); ++plane) {
-    FOR_EACH_TASK(SEGMENT / columns) {
-      prefetchBytes(data + planeOffset(plane) + columnOffset(task * PANEL), columns * sizeof(Data));
-    }
+  data += planeOffset(channel) + segmentOffset(segmentOfGroup(group));
+  FOR_EACH_TASK(SEGMENT / columns) {
+    prefetchBytes(data + columnOffset(task * PANEL), columns * sizeof(Data));
   }
 }
 
@@ -59,8 +57,6 @@ INLINE void passSegment(global Data* data, local Slot* slots, Table tables, Leaf
   if (work == KEEP) return;
   ROW_STAGES_BACK(ROW_STAGE)
 }
-
-#define ROW_SLOTS (ROW_PLANE_SLOTS * (PLANES - PRIMES))
 
 #ifdef WITH_squareRows
 KERNEL(ROW_THREADS) squareRows(global Data* data, Table tables) {

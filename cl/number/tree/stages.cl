@@ -1,36 +1,19 @@
 // A thread's task in each kind of stage. This file is compiled once for each kind of channel; see layout.cl.
-// `data` and `slots` start at the channel's first plane. Every argument but the data, the task, the node
+// `data` and `slots` start at the channel's plane. Every argument but the data, the task, the node
 // or segment, the channel and `which` is a compile-time constant once the functions are inlined.
 
-INLINE Point loadPoint(global const Data* data, uint planeSize) {
-  return fromSlots(loadBits(data), planeCount() == 2 ? loadBits(data + planeSize) : 0);
-}
-
-INLINE void storePoint(global Data* data, uint planeSize, Point point) {
-  UNROLL for (uint plane = 0; plane < planeCount(); ++plane)
-      storeBits(data + plane * planeSize, toSlot(point, plane));
-}
-
-INLINE Point takePoint(local const Slot* slot, uint planeSize) {
-  return fromSlots(*slot, slot[(planeCount() - 1) * planeSize]);
-}
-
-INLINE void putPoint(local Slot* slot, uint planeSize, Point point) {
-  UNROLL for (uint plane = 0; plane < planeCount(); ++plane) slot[plane * planeSize] = toSlot(point, plane);
-}
+INLINE Point loadPoint(global const Data* data) { return fromSlot(loadBits(data)); }
+INLINE void storePoint(global Data* data, Point point) { storeBits(data, as_uint2(point)); }
 
 // Two neighbours at once, from an even slot.
-INLINE void takeTwo(Point* v, local const Slot* slot, uint planeSize) {
-  const uint4 first = *(local const uint4*)slot,
-              second = *(local const uint4*)(slot + (planeCount() - 1) * planeSize);
-  v[0] = fromSlots(first.lo, second.lo);
-  v[1] = fromSlots(first.hi, second.hi);
+INLINE void takeTwo(Point* v, local const Slot* slot) {
+  const uint4 both = *(local const uint4*)slot;
+  v[0] = fromSlot(both.lo);
+  v[1] = fromSlot(both.hi);
 }
 
-INLINE void putTwo(const Point* v, local Slot* slot, uint planeSize) {
-  UNROLL for (uint plane = 0; plane < planeCount(); ++plane) {
-    *(local uint4*)(slot + plane * planeSize) = (uint4)(toSlot(v[0], plane), toSlot(v[1], plane));
-  }
+INLINE void putTwo(const Point* v, local Slot* slot) {
+  *(local uint4*)slot = (uint4)(as_uint2(v[0]), as_uint2(v[1]));
 }
 
 // Of `levels` levels below one node, with `count` points: each level's first node, or all the others.
@@ -80,10 +63,9 @@ INLINE uint movePoints(Point* v, bool fetching, Stage stage, uint task, bool inC
     global Data* point = data + (inColumns ? rowOffset(further) : columnOffset(further));
     local Slot* slot = inColumns ? tileSlot(slots, first * TILE + task % lines, further * TILE)
                                  : slots + rowSlot(first) + rowSlot(further);
-    const uint planeSlots = inColumns ? TILE_SLOTS : ROW_PLANE_SLOTS;
-    if (fetching) v[i] = meetsData ? loadPoint(point, planeOffset(1)) : takePoint(slot, planeSlots);
-    if (!fetching && meetsData) storePoint(point, planeOffset(1), v[i]);
-    if (!fetching && !meetsData) putPoint(slot, planeSlots, v[i]);
+    if (fetching) v[i] = meetsData ? loadPoint(point) : fromSlot(*slot);
+    if (!fetching && meetsData) storePoint(point, v[i]);
+    if (!fetching && !meetsData) *slot = as_uint2(v[i]);
   }
   return block;
 }
@@ -117,26 +99,25 @@ INLINE void middleTask(uint row, uint column, uint channel, global Data* data, T
   Point v[MIDDLE];
   Twiddle twiddles[MIDDLE + 1];
   loadTwiddles(twiddles, max(MIDDLE_LEVELS, 1), ROW_COUNT + row, channel, tables);
-  UNROLL for (uint i = 0; i < MIDDLE; ++i) v[i] = loadPoint(data + columnOffset(i * SEGMENT), planeOffset(1));
+  UNROLL for (uint i = 0; i < MIDDLE; ++i) v[i] = loadPoint(data + columnOffset(i * SEGMENT));
   walkLevels(v, MIDDLE, MIDDLE_LEVELS, twiddles, row == 0, channel, direction);
-  UNROLL for (uint i = 0; i < MIDDLE; ++i) storePoint(data + columnOffset(i * SEGMENT), planeOffset(1), v[i]);
+  UNROLL for (uint i = 0; i < MIDDLE; ++i) storePoint(data + columnOffset(i * SEGMENT), v[i]);
 }
 
 // The last levels and the products, on BUNCH points in a row. `less`, unless null, is subtracted from the
 // factor.
 INLINE void leafTask(uint task, uint segment, uint channel, local Slot* slots, Table tables, LeafWork work,
                      global Data* spectrum, global const Data* less) {
-  const uint tasks = LEAF_TASKS, planeSize = WORDS / 2, first = spectrumOffset(task, 0, segment, channel);
+  const uint tasks = LEAF_TASKS, first = spectrumOffset(task, 0, segment, channel);
   const bool onSpine = (segment | task) == 0;
   slots += rowSlot(task * BUNCH);
   Point v[BUNCH];
   Twiddle twiddles[1 << LEAF_LEVELS];
   loadTwiddles(twiddles, LEAF_LEVELS, (SEGMENT_COUNT + segment) * tasks + task, channel, tables);
-  UNROLL for (uint i = 0; i < BUNCH; i += 2) takeTwo(v + i, slots + i, ROW_PLANE_SLOTS);
+  UNROLL for (uint i = 0; i < BUNCH; i += 2) takeTwo(v + i, slots + i);
   walkLevels(v, BUNCH, LEAF_LEVELS, twiddles, onSpine, channel, FORWARD);
   if (work == KEEP) {
-    UNROLL for (uint i = 0; i < BUNCH; ++i)
-        storePoint(spectrum + first + i * tasks, planeSize, asFactor(v[i], channel));
+    UNROLL for (uint i = 0; i < BUNCH; ++i) storePoint(spectrum + first + i * tasks, asFactor(v[i], channel));
     return;
   }
   // The two halves take turns in the first one's registers, again for the instruction cache.
@@ -147,12 +128,11 @@ INLINE void leafTask(uint task, uint segment, uint channel, local Slot* slots, T
       const uint leaf = part * leaves / 2 + i, offset = first + leaf * LEAF * tasks;
       Point factor[LEAF];
       if (work == MULTIPLY) {
-        UNROLL for (uint j = 0; j < LEAF; ++j) factor[j] =
-            loadPoint(spectrum + offset + j * tasks, planeSize);
+        UNROLL for (uint j = 0; j < LEAF; ++j) factor[j] = loadPoint(spectrum + offset + j * tasks);
       }
       if (work == MULTIPLY && less != 0) {
         UNROLL for (uint j = 0; j < LEAF; ++j) {
-          factor[j] = difference(factor[j], loadPoint(less + offset + j * tasks, planeSize), channel);
+          factor[j] = difference(factor[j], loadPoint(less + offset + j * tasks), channel);
         }
       }
       multiplyLeaf(v + i * LEAF, factor, work == SQUARE, parent, LEAF_LEVELS > 1 && part == 0, leaf % 2 != 0,
@@ -165,5 +145,5 @@ INLINE void leafTask(uint task, uint segment, uint channel, local Slot* slots, T
     }
   }
   walkLevels(v, BUNCH, LEAF_LEVELS, twiddles, onSpine, channel, INVERSE);
-  UNROLL for (uint i = 0; i < BUNCH; i += 2) putTwo(v + i, slots + i, ROW_PLANE_SLOTS);
+  UNROLL for (uint i = 0; i < BUNCH; i += 2) putTwo(v + i, slots + i);
 }

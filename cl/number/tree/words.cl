@@ -5,7 +5,7 @@
 // from that integer is this transform's round-off error. A wrong residue makes it random, so the primes are
 // checked too.
 
-// x = low + multiple * UNIT, where UNIT is below 2^59.
+// x = low + multiple * Q.
 typedef struct {
   long low;
   int multiple;
@@ -13,21 +13,19 @@ typedef struct {
 
 // The largest round-off error, and bits that are set once a number is out of range.
 typedef struct {
-  Real error;
+  float error;
   uint excess;
 } Health;
-
-#if PRIMES == 2
 
 // Adding it rounds a number below 2^22 in size, and leaves that in the low bits.
 #define BIAS 0x1.8p23f
 
-// UNIT is Q. The weights have divided each residue by the other prime, and the floating point by Q.
-INLINE Product join(const int* residues, Real value, Real weight, Health* health) {
+// The weights have divided each residue by the other prime, and the floating point by Q.
+INLINE Product join(const int* residues, float value, float weight, Health* health) {
   const long low = multiplyAddLong(residues[0], SECOND_PRIME, (long)residues[1] * FIRST_PRIME);
-  const Real multiple =
-      fma(value, weight, (int)(low >> 32) * (-0x1p32f / (Real)FIRST_PRIME / (Real)SECOND_PRIME));
-  const Real biased = multiple + BIAS;
+  const float multiple =
+      fma(value, weight, (int)(low >> 32) * (-0x1p32f / (float)FIRST_PRIME / (float)SECOND_PRIME));
+  const float biased = multiple + BIAS;
   health->error = fmax(health->error, fabs(multiple - (biased - BIAS)));
   health->excess |= as_uint(biased) ^ as_uint(0x1p23f);
   return (Product){low, as_int(biased) - as_int(BIAS)};
@@ -38,37 +36,12 @@ INLINE uint asReported(Health health) {
 }
 
 // In units of 64, which brings a word below 2^37 into an int. The bits lost are fewer than rounding loses.
-INLINE Real toReal(long word) { return (int)(word >> 6); }
+INLINE float toReal(long word) { return (int)(word >> 6); }
 
 // Within 0.51 q of 0. The bits of BIAS end in 22 zeros, so times q they are their own negative.
-INLINE int toResidue(long word, Real real, int q) {
+INLINE int toResidue(long word, float real, int q) {
   return multiplyAddLow(as_int(fma(real, 64.f / q, BIAS)), -q, (uint)word - as_uint(BIAS));
 }
-
-#else
-
-#define BIAS 0x1.8p52
-
-// UNIT is 2^29 Q.
-INLINE Product join(const int* residues, Real value, Real weight, Health* health) {
-  const Real multiple = fma(value, weight, residues[0] * (-1.0 / FIRST_PRIME)), biased = multiple + BIAS;
-  health->error = fmax(health->error, fabs(multiple - (biased - BIAS)));
-  health->excess |= highHalf(biased) ^ highHalf(0x1p52);
-  return (Product){multiplyAddLong(lowHalf(biased) % (1 << 29), FIRST_PRIME, residues[0]),
-                   (uint)(as_ulong(biased) >> 29) - (uint)(as_ulong(BIAS) >> 29)};
-}
-
-INLINE uint asReported(Health health) {
-  return health.excess >> 20 != 0 ? NOT_A_NUMBER : highHalf(health.error);
-}
-
-INLINE Real toReal(long word) { return word; }
-
-INLINE int toResidue(long word, Real real, int q) {
-  return multiplyAddLow(lowHalf(fma(real, 1.0 / q, BIAS)), -q, word);
-}
-
-#endif
 
 // sum + a * b modulo 2^64, for b = b.x + 2^32 b.y.
 INLINE long addLongProduct(long sum, int a, int2 b) {
@@ -84,7 +57,7 @@ INLINE long splitLong(long value, long* word, uint size) {
 
 INLINE uint smallSize(Modulus modulus) { return (uint)modulus.exponent / WORDS; }
 
-// Adds the carry, splits off a word and returns the next carry. The modulus has UNIT in two parts: its bits
+// Adds the carry, splits off a word and returns the next carry. The modulus has Q in two parts: its bits
 // within the larger word size, and those above.
 INLINE long splitProduct(Product product, long carry, long* word, Modulus modulus, bool large) {
   const long low = addLongProduct(product.low + carry, product.multiple, as_int2(modulus.forSplitting.x));

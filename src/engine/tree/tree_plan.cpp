@@ -14,7 +14,6 @@ namespace gpuowl {
 
 namespace {
 
-constexpr u32 planes = 3;
 constexpr u32 slotBytes = 8;
 constexpr u32 slotsAcrossBanks = 16;
 
@@ -38,39 +37,38 @@ u32 TreePlan::blockPadding() const {
   return (bunch * leaf - rows.radices.back() * (bunch * leaf + bunchPadding())) % slotsAcrossBanks;
 }
 
-u32 TreePlan::rowPlaneSlots() const {
+u32 TreePlan::rowSlots() const {
   return segment() + rows.nodes() * bunchPadding() + rows.nodes() / rows.radices.back() * blockPadding();
 }
 
 Groups TreePlan::columnGroups() const {
-  return {width() / tile, columns.threads, columns.groupsPerUnit, planes * rowCount() * tile * slotBytes};
+  return {width() / tile, columns.threads, columns.groupsPerUnit,
+          treeChannels * rowCount() * tile * slotBytes};
 }
 
 Groups TreePlan::rowGroups() const {
-  return {rowCount() * middle * channels(), rows.threads, rows.groupsPerUnit,
-          (planes - primes()) * rowPlaneSlots() * slotBytes};
+  return {rowCount() * middle * treeChannels, rows.threads, rows.groupsPerUnit, rowSlots() * slotBytes};
 }
 
 Plan TreePlan::outline() const {
   const u32 middleThreads = std::gcd(segment(), 128U);
   const double levels = std::log2(leafCount());
   // For a word and a prime: 2.5 in each level each way, but for the spine; the leaf; four weights; the carry.
-  const double integerProducts = primes() * (5 * (levels - 1.8) + 2 * leaf + 16 + 17) + 10;
-  const double floatingPoint = 3.5 * levels + leaf + 3 + 10;
-  return {.text = "",
-          .transform = {type, length()},
-          .launches = launches,
-          .height = 2 * rowCount(),
-          .columns = columnGroups(),
-          .rows = rowGroups(),
-          .middle = {middle == 1 ? 0 : rowCount() * channels() * (segment() / middleThreads), middleThreads},
-          .dataBytes = u64{planes} * slotBytes * (length() / 2),
-          .doubleOperations = needsDoubles(type) ? floatingPoint * length() : 0,
-          .integerProducts = integerProducts * length()};
+  const double integerProducts = treePrimes * (5 * (levels - 1.8) + 2 * leaf + 16 + 17) + 10;
+  return {
+      .text = "",
+      .transform = {NumberType::integer, length()},
+      .launches = launches,
+      .height = 2 * rowCount(),
+      .columns = columnGroups(),
+      .rows = rowGroups(),
+      .middle = {middle == 1 ? 0 : rowCount() * treeChannels * (segment() / middleThreads), middleThreads},
+      .dataBytes = u64{treeChannels} * slotBytes * (length() / 2),
+      .integerProducts = integerProducts * length()};
 }
 
 bool TreePlan::isLegal() const {
-  if (type == NumberType::fp64 || launches == Launches::resident) return false;
+  if (launches == Launches::resident) return false;
   if (!isLegalTreePass(columns) || !isLegalTreePass(rows) || (middle != 1 && !isTreeRadix(middle)))
     return false;
   if ((bunch != 2 && bunch != 4) || leaf < 4 || leaf > longestLeaf) return false;
@@ -86,15 +84,15 @@ std::string TreePlan::text() const {
   return fmt::format(
       "{} columns {} tile {} threads {}x{} ahead {}, middle {}, rows {} leaves {}x{} threads {}x{} ahead {}, "
       "panel {}, {}",
-      nameOf(type), fmt::join(columns.radices, "."), tile, columns.threads, columns.groupsPerUnit,
-      columns.prefetch, middle, fmt::join(rows.radices, "."), bunch, leaf, rows.threads, rows.groupsPerUnit,
-      rows.prefetch, panel, nameOf(launches));
+      nameOf(NumberType::integer), fmt::join(columns.radices, "."), tile, columns.threads,
+      columns.groupsPerUnit, columns.prefetch, middle, fmt::join(rows.radices, "."), bunch, leaf,
+      rows.threads, rows.groupsPerUnit, rows.prefetch, panel, nameOf(launches));
 }
 
 std::optional<TreePlan> TreePlan::parse(std::string_view text) {
   TreePlan plan;
   PlanText input(text);
-  plan.type = numberTypeNamed(input.word()).value_or(NumberType::fp64);
+  input.word();
   plan.columns.radices = input.radices();
   plan.tile = input.number();
   input.groups(plan.columns);

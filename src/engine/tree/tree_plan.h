@@ -9,6 +9,8 @@
 
 namespace gpuowl {
 
+constexpr u32 treePrimes = 2;
+constexpr u32 treeChannels = treePrimes + 1;
 constexpr u32 longestLeaf = 9;        // points; the sums of a longer one could overflow
 constexpr u32 largestTreeStage = 32;  // points that a thread holds
 constexpr u32 mostLeaves = 1 << 21;   // too few primes have the roots for more
@@ -24,7 +26,6 @@ struct TreePass {
 };
 
 struct TreePlan {
-  NumberType type = NumberType::integer;
   TreePass columns;  // below the root's level
   u32 tile = 4;
   u32 middle = 1;
@@ -33,9 +34,6 @@ struct TreePlan {
   u32 leaf = 4;   // points
   u32 panel = 0;
   Launches launches = Launches::separate;
-
-  u32 primes() const { return type == NumberType::integer ? 2 : 1; }
-  u32 channels() const { return primes() + 1; }
 
   // In points.
   u32 rowCount() const { return 2 * columns.nodes(); }
@@ -47,7 +45,7 @@ struct TreePlan {
   // A segment in local memory, in slots of 8 bytes.
   u32 bunchPadding() const;
   u32 blockPadding() const;
-  u32 rowPlaneSlots() const;
+  u32 rowSlots() const;
 
   Groups columnGroups() const;
   Groups rowGroups() const;

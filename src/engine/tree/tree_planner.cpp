@@ -37,25 +37,24 @@ struct TreeStage {
 };
 
 // A level takes about 6 instructions a point each way, and moving a point in and out costs about 16.
-TreeStage levelStage(const TreePlan& plan, u32 points, u32 radix) {
-  const u32 pointRegisters = plan.type == NumberType::hybrid ? 6 : 4;
-  return {points / radix, radix * (12.0 * std::countr_zero(radix) + 16) + 60, pointRegisters * radix + 16};
+TreeStage levelStage(u32 points, u32 radix) {
+  return {points / radix, radix * (12.0 * std::countr_zero(radix) + 16) + 60, 4 * radix + 16};
 }
 
 std::vector<TreeStage> columnStages(const TreePlan& plan) {
   std::vector<TreeStage> stages{{plan.rowCount() / 2, 4 * (130.0 * plan.tile + 40), 80}};
   for (const u32 radix : plan.columns.radices)
-    stages.push_back(levelStage(plan, plan.channels() * plan.rowCount() * plan.tile, radix));
+    stages.push_back(levelStage(treeChannels * plan.rowCount() * plan.tile, radix));
   return stages;
 }
 
 std::vector<TreeStage> rowStages(const TreePlan& plan) {
   const u32 points = plan.bunch * plan.leaf;
-  TreeStage leaves = levelStage(plan, plan.segment(), points);
+  TreeStage leaves = levelStage(plan.segment(), points);
   leaves.instructions = points * (12.0 * std::countr_zero(plan.bunch) + 4.0 * plan.leaf + 30) + 60;
-  leaves.registers = (plan.type == NumberType::hybrid ? 4 : 2) * points + 40;
+  leaves.registers = 2 * points + 40;
   std::vector<TreeStage> stages{leaves};
-  for (const u32 radix : plan.rows.radices) stages.push_back(levelStage(plan, plan.segment(), radix));
+  for (const u32 radix : plan.rows.radices) stages.push_back(levelStage(plan.segment(), radix));
   return stages;
 }
 
@@ -141,19 +140,18 @@ void addTreePlans(std::multimap<double, TreePlan>& plans, TreePlan plan, u32 col
 
 }  // namespace
 
-std::vector<TreePlan> treeCandidates(Transform transform, const Limits& limits, size_t count) {
+std::vector<TreePlan> treeCandidates(u32 length, const Limits& limits, size_t count) {
   std::multimap<double, TreePlan> plans;
   TreePlan plan;
-  plan.type = transform.type;
   plan.launches = std::min(limits.launches, Launches::fused);
   // A third pass is never faster than two.
   for (const auto& [least, most] : {std::pair{1U, 1U}, {2U, largestTreeStage}}) {
     for (plan.middle = least; plan.middle <= most; plan.middle *= 2) {
       for (plan.leaf = 4; plan.leaf <= longestLeaf; ++plan.leaf) {
-        if (transform.length % plan.leaf != 0 || !std::has_single_bit(transform.length / plan.leaf)) continue;
+        if (length % plan.leaf != 0 || !std::has_single_bit(length / plan.leaf)) continue;
         for (const u32 bunch : {2, 4}) {
           plan.bunch = bunch;
-          const u32 nodes = transform.length / (4 * plan.middle * bunch * plan.leaf);
+          const u32 nodes = length / (4 * plan.middle * bunch * plan.leaf);
           for (u32 rowNodes = 2; rowNodes < nodes && rowNodes * bunch * plan.leaf <= 2 * longestTreeLine;
                rowNodes *= 2) {
             if (nodes / rowNodes < longestTreeLine / 2)

@@ -8,6 +8,6 @@
 namespace gpuowl {
 
 // Up to `count` plans, the most promising first.
-std::vector<TreePlan> treeCandidates(Transform transform, const Limits& limits, size_t count);
+std::vector<TreePlan> treeCandidates(u32 length, const Limits& limits, size_t count);
 
 }  // namespace gpuowl

@@ -66,22 +66,19 @@ double TreeSystem::mostBitsPerWord(u32 length) const {
   // With more, a doubled word could outgrow toReal().
   constexpr double mostBits = 34.6;
   const auto [first, second] = TreePrime::suiting(length);
-  const double exactBits =
-      std::log2(first.value()) + (type_ == NumberType::integer ? std::log2(second.value()) : 0);
-  const double roughBits = type_ == NumberType::integer ? 4.02 : 18.5;
-  return std::min(exactBits / 2 + roughBits - 0.288 * (std::log2(length) - 22), mostBits);
+  const double exactBits = std::log2(first.value()) + std::log2(second.value());
+  return std::min(exactBits / 2 + 4.02 - 0.288 * (std::log2(length) - 22), mostBits);
 }
 
 std::vector<Plan> TreeSystem::candidates(u32 length, const Limits& limits, size_t count) const {
   std::vector<Plan> plans;
-  std::ranges::transform(treeCandidates({type_, length}, limits, count), std::back_inserter(plans),
-                         described);
+  std::ranges::transform(treeCandidates(length, limits, count), std::back_inserter(plans), described);
   return plans;
 }
 
 std::optional<Plan> TreeSystem::parse(std::string_view text) const {
   const std::optional<TreePlan> details = TreePlan::parse(text);
-  return details && details->type == type_ ? std::optional(described(*details)) : std::nullopt;
+  return details ? std::optional(described(*details)) : std::nullopt;
 }
 
 Recipe TreeSystem::recipe(const Plan& outline, u32 exponent) const {
@@ -92,8 +89,7 @@ Recipe TreeSystem::recipe(const Plan& outline, u32 exponent) const {
   Preamble preamble(recipe.preamble);
   defineStages(preamble, "COLUMN", plan.columns, 2, plan.rowCount());
   defineStages(preamble, "ROW", plan.rows, 1, plan.segment());
-  preamble.define("PRIMES", plan.primes())
-      .define("FIRST_PRIME", first.value())
+  preamble.define("FIRST_PRIME", first.value())
       .define("SECOND_PRIME", second.value())
       .define("PANEL", plan.panel)
       .define("MIDDLE", plan.middle)
@@ -102,7 +98,7 @@ Recipe TreeSystem::recipe(const Plan& outline, u32 exponent) const {
       .define("LEAF_LEVELS", std::countr_zero(plan.bunch))
       .define("BUNCH_PADDING", plan.bunchPadding())
       .define("BLOCK_PADDING", plan.blockPadding())
-      .define("ROW_PLANE_SLOTS", plan.rowPlaneSlots())
+      .define("ROW_SLOTS", plan.rowSlots())
       .define("COLUMN_SLOTS", plan.columnGroups().localBytes / 8)
       .define("MODULAR_TWIDDLES", tables.modularTwiddles)
       .define("APPROXIMATE_TWIDDLES", tables.approximateTwiddles)
@@ -112,7 +108,7 @@ Recipe TreeSystem::recipe(const Plan& outline, u32 exponent) const {
                            "rows", "words", "columns", "convolution"})
     recipe.files.push_back(fmt::format("cl/number/tree/{}.cl", name));
   recipe.tables = std::move(tables.bytes);
-  const u64 unit = u64{first.value()} * (plan.primes() == 2 ? second.value() : 1 << 29);
+  const u64 unit = u64{first.value()} * second.value();
   const u32 largeSize = exponent / plan.length() + 1;
   recipe.forSplitting = {inSignedHalves(unit % (u64{1} << largeSize)), inSignedHalves(unit >> largeSize)};
   return recipe;

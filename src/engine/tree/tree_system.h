@@ -1,4 +1,4 @@
-// The number types integer and hybrid: a factor tree modulo primes, beside one in floating point.
+// The number type integer: a factor tree modulo two primes, beside one in FP32.
 #pragma once
 
 #include "engine/number_system.h"
@@ -7,8 +7,6 @@ namespace gpuowl {
 
 class TreeSystem : public NumberSystem {
  public:
-  explicit TreeSystem(NumberType type) : type_(type) {}
-
   std::span<const u32> lengths() const override;
   double mostBitsPerWord(u32 length) const override;
   u32 leastBitsPerWord() const override { return 16; }
@@ -17,9 +15,6 @@ class TreeSystem : public NumberSystem {
   std::vector<Plan> candidates(u32 length, const Limits& limits, size_t count) const override;
   std::optional<Plan> parse(std::string_view text) const override;
   Recipe recipe(const Plan& plan, u32 exponent) const override;
-
- private:
-  NumberType type_;
 };
 
 }  // namespace gpuowl

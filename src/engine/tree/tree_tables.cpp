@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <span>
 
 #include "engine/roots.h"
 #include "engine/tree/primes.h"
@@ -28,8 +27,7 @@ class TreeTableBuilder {
   TreeTableBuilder(const TreePlan& plan, u32 exponent, std::vector<u8>& bytes)
       : plan_(plan),
         exponent_(exponent),
-        suiting_(TreePrime::suiting(plan.length())),
-        primes_(suiting_.data(), plan.primes()),
+        primes_(TreePrime::suiting(plan.length())),
         angles_(nodeAngles(plan.leafCount())),
         rootsOfTwo_(plan.length()),
         bytes_(bytes) {}
@@ -51,10 +49,9 @@ class TreeTableBuilder {
         // The spine's is never used. The tangent makes up for the cosine's rounding.
         const Pair root =
             std::has_single_bit(node) || node == 0 ? Pair{1, 0} : roots.cosineSine(angles_[node]);
-        const double cosine = needsDoubles(plan_.type) ? root.x : static_cast<float>(root.x);
+        const double cosine = static_cast<float>(root.x);
         addReal(cosine);
-        addReal(needsDoubles(plan_.type) && root.y != 0 ? roots.cosineTangent(angles_[node]).y
-                                                        : root.y / cosine);
+        addReal(root.y / cosine);
       }
     }
     return first;
@@ -78,7 +75,7 @@ class TreeTableBuilder {
         addWithQuotient(prime.product(prime.power(root, phase), inverse && ofColumn ? scale : 1), prime);
       });
     }
-    const double unit = needsDoubles(plan_.type) ? 1 : 64;  // see toReal()
+    constexpr double unit = 64;  // see toReal()
     forEachPhase([&](u32 phase, bool ofColumn) {
       if (!inverse) return addReal(rootsOfTwo_.at(phase));
       const double reciprocal = phase == 0 ? 1 : rootsOfTwo_.at(plan_.length() - phase) / 2;
@@ -113,7 +110,7 @@ class TreeTableBuilder {
     bytes_.insert(bytes_.end(), raw.begin(), raw.end());
   }
 
-  void addReal(double value) { needsDoubles(plan_.type) ? add(value) : add(static_cast<float>(value)); }
+  void addReal(double value) { add(static_cast<float>(value)); }
 
   void addWithQuotient(u32 residue, const TreePrime& prime) {
     const u64 modulus = prime.value();
@@ -123,8 +120,7 @@ class TreeTableBuilder {
 
   const TreePlan& plan_;
   u32 exponent_;
-  std::array<TreePrime, 2> suiting_;
-  std::span<const TreePrime> primes_;
+  std::array<TreePrime, 2> primes_;
   std::vector<u32> angles_;
   RootsOfTwo rootsOfTwo_;
   std::vector<u8>& bytes_;
