@@ -259,7 +259,7 @@ class DeviceEngine : public Engine {
     if (!diagnostics_.onKernelTimes) return;
     std::vector<EngineDiagnostics::KernelShare> shares;
     for (const auto& [name, time] : passes_.queue().takeKernelTimes()) {
-      shares.push_back({name, time.launches, time.seconds});
+      shares.push_back({name, time.launches, time.seconds, time.longest});
     }
     if (!shares.empty()) diagnostics_.onKernelTimes(shares);
     nextKernelTimes_ = std::chrono::steady_clock::now() + kernelTimesInterval;

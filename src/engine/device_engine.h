@@ -14,6 +14,7 @@ struct EngineDiagnostics {
     std::string name;
     u64 launches;
     double seconds;
+    double longest;  // of one launch
   };
   // If set, every launch is timed, and this gets the totals every few seconds and at the end.
   std::function<void(const std::vector<KernelShare>&)> onKernelTimes;

@@ -169,8 +169,9 @@ EngineDiagnostics OpenClBackend::diagnostics(const Plan& plan) {
   if (options_.timeKernels) {
     diagnostics.onKernelTimes = [log = log_](const std::vector<EngineDiagnostics::KernelShare>& shares) {
       for (const auto& share : shares) {
-        log.write(fmt::format("kernel {}: {:.1f} us a launch, {} launches", share.name,
-                              share.seconds * 1e6 / static_cast<double>(share.launches), share.launches));
+        log.write(fmt::format("kernel {}: {:.1f} us a launch, {} launches, the longest {:.0f} us", share.name,
+                              share.seconds * 1e6 / static_cast<double>(share.launches), share.launches,
+                              share.longest * 1e6));
       }
     };
   }

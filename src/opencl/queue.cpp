@@ -86,7 +86,9 @@ void Queue::addKernelTimes(const Batch& batch) {
                                  event.getProfilingInfo<CL_PROFILING_COMMAND_START>();
     KernelTime& total = kernelTimes_[name];
     ++total.launches;
-    total.seconds += static_cast<double>(nanoseconds) * 1e-9;
+    const double seconds = static_cast<double>(nanoseconds) * 1e-9;
+    total.seconds += seconds;
+    total.longest = std::max(total.longest, seconds);
   }
 }
 

@@ -21,6 +21,7 @@ void waitFor(const cl::Event& event, std::chrono::duration<double> shortestSleep
 struct KernelTime {
   u64 launches = 0;
   double seconds = 0;
+  double longest = 0;  // of one launch
 };
 
 // In order, and for one thread. Its calls throw cl::Error: see withOpenCl().
