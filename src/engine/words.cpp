@@ -1,5 +1,7 @@
 #include "engine/words.h"
 
+#include <algorithm>
+#include <future>
 #include <utility>
 
 namespace gpuowl {
@@ -8,10 +10,11 @@ namespace {
 
 class WordSizes {
  public:
-  WordSizes(u32 exponent, size_t length)
+  WordSizes(u32 exponent, size_t length, size_t first = 0)
       : length_(static_cast<i32>(length)),
         small_(exponent / length_),
-        step_(static_cast<i32>(exponent % length_)) {}
+        step_(static_cast<i32>(exponent % length_)),
+        phase_(static_cast<i32>((length - first * exponent % length) % length)) {}
 
   u32 next() {
     phase_ -= step_;
@@ -24,27 +27,40 @@ class WordSizes {
   i32 length_;
   u32 small_;
   i32 step_;
-  i32 phase_ = 0;
+  i32 phase_;
 };
+
+// A word lends its top bit to the next, and the last to the first, so no carry runs on.
+template <typename Stored>
+void toSomeWords(const Residue& value, std::span<Stored> words, size_t first, size_t end) {
+  const mpz_srcptr number = value.value().get_mpz_t();
+  const u32 exponent = value.exponent();
+  WordSizes sizes(exponent, words.size(), first);
+  auto position = static_cast<u32>(divideUp(u64{first} * exponent, words.size()));
+  u64 lent = mpz_tstbit(number, (position != 0 ? position : exponent) - 1);
+  for (Stored& word : words.subspan(first, end - first)) {
+    const u32 size = sizes.next();
+    const u64 bits = mpz_getlimbn(number, position / 64) >> position % 64 |
+                     mpz_getlimbn(number, position / 64 + 1) << 1 << (63 - position % 64);
+    const i64 balanced = static_cast<i64>(bits << (64 - size)) >> (64 - size);
+    word = static_cast<Stored>(balanced + std::exchange(lent, balanced < 0 ? 1 : 0)) * storedWordFactor;
+    position += size;
+  }
+}
 
 }  // namespace
 
 template <typename Stored>
 void toWords(const Residue& value, std::span<Stored> words) {
-  const mpz_srcptr number = value.value().get_mpz_t();
-  WordSizes sizes(value.exponent(), words.size());
-  u32 position = 0;
-  i64 carry = 0;
-  for (Stored& word : words) {
-    const u32 size = sizes.next();
-    const u64 bits = mpz_getlimbn(number, position / 64) >> position % 64 |
-                     mpz_getlimbn(number, position / 64 + 1) << 1 << (63 - position % 64);
-    const i64 unbalanced = static_cast<i64>(bits & ((u64{1} << size) - 1)) + carry;
-    carry = (unbalanced + (i64{1} << (size - 1))) >> size;
-    word = static_cast<Stored>(unbalanced - (carry << size)) * storedWordFactor;
-    position += size;
-  }
-  words.front() += static_cast<Stored>(carry) * storedWordFactor;
+  // A proof writes a thousand residues, and the device waits for each.
+  const size_t parts = std::clamp<size_t>(words.size() >> 20, 1, 4);
+  std::vector<std::future<void>> others;
+  const auto convert = [&](size_t part) {
+    toSomeWords(value, words, words.size() * part / parts, words.size() * (part + 1) / parts);
+  };
+  for (size_t part = 1; part < parts; ++part) others.push_back(std::async(std::launch::async, convert, part));
+  convert(0);
+  for (std::future<void>& other : others) other.get();
 }
 
 template <typename Stored>

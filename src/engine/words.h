@@ -11,7 +11,7 @@ namespace gpuowl {
 
 constexpr u32 storedWordFactor = 255;
 
-// Each word lies within half its range of 0, give or take 1.
+// Each word lies within half its range of 0.
 template <typename Stored>
 void toWords(const Residue& value, std::span<Stored> words);
 

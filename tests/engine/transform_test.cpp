@@ -141,6 +141,13 @@ TEST_CASE("roots are those of MPFR, rounded once") {
   }
 }
 
+TEST_CASE("the words of a long residue, which several threads make, add up to it") {
+  std::vector<u32> words(7 << 19);
+  const Residue value = Residue::random(primeAtMost(7 * words.size()), 1);
+  toWords<u32>(value, words);
+  CHECK((fromWords<u32>(value.exponent(), words) == value));
+}
+
 TEMPLATE_TEST_CASE("words are balanced, add up to their residue, and show any flipped bit", "", u32, u64) {
   constexpr u32 bits = 8 * sizeof(TestType);
   const u32 length = GENERATE(64, 96, 512);

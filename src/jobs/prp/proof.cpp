@@ -8,6 +8,7 @@
 #include <chrono>
 #include <future>
 
+#include "base/ahead.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/system.h"
@@ -54,20 +55,18 @@ std::optional<Residue> buildMiddle(ProofPoints& points, u32 exponent, const std:
   const auto depth = static_cast<u32>(hashes.size());
   const std::vector<u32> iterations = proofIterations(exponent, depth + 1);
   const u32 leafCount = u32{1} << depth;
-  const auto fetch = [&](u32 leaf) {
-    return std::async(std::launch::async, &ProofPoints::load, &points, iterations[2 * leaf]);
-  };
+  // Reading and checking a point takes a core about three times as long as the device needs for it.
+  Ahead<std::optional<Residue>> loaded(
+      leafCount, [&](size_t leaf) { return points.load(iterations[2 * leaf]); }, 4);
 
   ProofRegister top = ProofArithmetic::firstFreeRegister;
-  std::future<std::optional<Residue>> next = fetch(0);
   for (u32 leaf = 0; leaf < leafCount; ++leaf, ++top) {
-    const std::optional<Residue> point = next.get();
+    const std::optional<Residue> point = loaded.next();
     if (!point || point->value() == 0) {
       points.lowerPower(depth,
                         fmt::format("the point of iteration {} is missing or damaged", iterations[2 * leaf]));
       return std::nullopt;
     }
-    if (leaf + 1 < leafCount) next = fetch(leaf + 1);
     arithmetic.write(top, *point);
     u32 height = 0;
     for (; (leaf >> height & 1) != 0; ++height, --top) arithmetic.multiply(top - 1, top);
