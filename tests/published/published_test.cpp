@@ -149,6 +149,10 @@ TEST_CASE("published residues of exponents below 250000", "[.small]") {
   checkPublished([](const PublishedRow& row) { return row.exponent < 250'000; });
 }
 
+TEST_CASE("published residues at iteration 100", "[.hundred]") {
+  checkPublished([](const PublishedRow& row) { return row.iteration == 100; });
+}
+
 TEST_CASE("published residues at iteration 1000", "[.thousand]") {
   checkPublished([](const PublishedRow& row) { return row.iteration == 1000; });
 }
