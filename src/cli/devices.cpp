@@ -37,7 +37,7 @@ std::string platformName(const Device& device, std::span<const Device> devices) 
 
 std::string parseNumberedName(std::string_view name) {
   const size_t colon = name.find(':');
-  const std::string first = std::to_string(parseWholeNumber(name.substr(0, colon), "a device's number"));
+  std::string first = std::to_string(parseWholeNumber(name.substr(0, colon), "a device's number"));
   if (colon == std::string_view::npos) return first;
   return fmt::format("{}:{}", first, parseWholeNumber(name.substr(colon + 1), "a device's number"));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -242,13 +243,13 @@ void nameForeignWork(const std::vector<QueueSettings>& queues, Kinds kinds, cons
     }
   }
   // PRPLL and gpuowl keep several saves of a job, which begin with its exponent: the newest stands for all.
-  std::set<std::string> names;
-  std::set<fs::path> named;
-  for (auto save = saves.rbegin(); save != saves.rend(); ++save) {
-    const bool isGrouped = isDecimal(save->filename().string().substr(0, 1));
-    if (!isGrouped || named.insert(save->parent_path() / save->extension()).second)
-      names.insert(save->string());
+  std::map<fs::path, fs::path> newest;
+  for (const fs::path& save : saves) {
+    const bool isGrouped = isDecimal(save.filename().string().substr(0, 1));
+    newest[isGrouped ? save.parent_path() / save.extension() : save] = save;
   }
+  std::set<std::string> names;
+  for (const auto& [group, save] : newest) names.insert(save.string());
   if (names.empty()) return;
   log.write(
       fmt::format("another program has begun work that is not continued, since no line asks for it or its "

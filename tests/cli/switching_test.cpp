@@ -135,7 +135,8 @@ TEST_CASE("in PRPLL's folder each queue has its results and log, and PRPLL's wor
   CHECK(countOf(folder.read("results-1.txt"), otherId) == 1);
   CHECK(countOf(folder.read("gpuowl-1.log"), "M( 1279 ) Cert") == 1);
   CHECK(countOf(folder.read("gpuowl-0.log"), "M( 1279 )") == 0);
-  CHECK(folder.read("worktodo-0.txt") + folder.read("worktodo-1.txt") + folder.read("results.txt") == "");
+  for (const char* const name : {"worktodo-0.txt", "worktodo-1.txt", "results.txt"})
+    CHECK(folder.read(name).empty());
   CHECK(folder.read("kept/1009-ll-shift0/1009-000000500.ll") == save);
   CHECK(folder.read("cert-1279/1279-000000010.cert") == "OWL CERT 2");
 }

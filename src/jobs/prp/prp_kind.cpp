@@ -155,9 +155,9 @@ class PrpJob : public TestJob {
 
   bool isAnsweredBy(const Json& result) const override {
     // Prime95 calls type 1 type 5, and leaves the type out for a prime.
-    const Json type = result.value("residue-type", Json(1));
-    return TestJob::isAnsweredBy(result) &&
-           (identity().residueType == 0 ? type == 1 || type == 5 : type == identity().residueType);
+    Json type = result.value("residue-type", Json(1));
+    if (type == 5) type = 1;
+    return TestJob::isAnsweredBy(result) && type == std::max<u32>(identity().residueType, 1);
   }
 
   void requireRunnable(const JobSettings& settings) const override {

@@ -57,7 +57,8 @@ FactorJob takeRange(Scanner& scanner) {
 std::vector<fs::path> findMfaktcSaves(const fs::path& workFolder, u32 exponent) {
   std::vector<fs::path> saves = listFolder(workFolder);
   std::erase_if(saves, [&](const fs::path& path) { return exponentOfMfaktcSave(path) != exponent; });
-  std::ranges::stable_partition(saves, [](const fs::path& path) { return path.extension() == ".ckp"; });
+  std::stable_partition(saves.begin(), saves.end(),
+                        [](const fs::path& path) { return path.extension() == ".ckp"; });
   return saves;
 }
 
