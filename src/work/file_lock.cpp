@@ -178,9 +178,10 @@ bool FileLock::clearTheWay(const Log& log, std::chrono::milliseconds lease) {
   }
   tryRemove(broken);
   takenOver_ = holder->host != self_.host;
-  // Unless it is already the witness of that machine's next lock.
+  // A young draft may already be the witness of that machine's next lock.
   const fs::path draft = draftPathOf(path_, holder->host);
-  if (takenOver_ && Holder::ifKnown(draft) == holder) tryRemove(draft);
+  const std::optional<fs::file_time_type> signedAt = modifiedAt(draft);
+  if (takenOver_ && signedAt && *renewed - *signedAt > 2 * witnessSpan) tryRemove(draft);
   log.write(fmt::format("took over '{}' from process {} on {}, which is gone", path_.string(),
                         holder->process, holder->host));
   return true;

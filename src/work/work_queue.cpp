@@ -94,6 +94,7 @@ Offer WorkQueue::take(SetAside& setAside, const Log& log) {
   }
 
   const std::vector<SavedJob> saved = savedJobs(settings_.folder, kinds_);
+  for (const SavedJob& each : saved) clearIfAnswered(each, view.results, log);
   bool found = std::ranges::any_of(saved, [&](const SavedJob& each) {
     return each.finished && !isSiblings(*each.job, view) &&
            offerJob({each.job, each.id}, true, setAside, offer, log);

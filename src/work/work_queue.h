@@ -134,6 +134,7 @@ class WorkQueue {
   std::vector<JobPointer> record(ClaimedTask& task, const Result& result, const FileLock::Set& locks);
   const WorkLine* appendOnce(ClaimedTask& task, const Result& result, const std::vector<WorkLine>& lines,
                              FileLock& lock) const;
+  void clearIfAnswered(const SavedJob& saved, RecordedResults& results, const Log& log) const;
   void abandon(const Job& job, ClaimedTask& finder) const;
 
   QueueSettings settings_;

@@ -138,6 +138,24 @@ const WorkLine* WorkQueue::appendOnce(ClaimedTask& task, const Result& result,
   return own;
 }
 
+// If a job's last save fails and a kill follows its result, an earlier save is left that no line asks for.
+void WorkQueue::clearIfAnswered(const SavedJob& saved, RecordedResults& results, const Log& log) const {
+  if (!saved.job || saved.finished || !results.answers(*saved.job, saved.id)) return;
+  try {
+    const std::unique_ptr<Claim> claim = tryClaim(*saved.job, log);
+    if (!claim) return;
+    for (const SavedJob& now : savedJobs(settings_.folder, saved.folderName, kinds_)) {
+      if (now.name() != saved.name() || now.id != saved.id || now.finished) continue;
+      log.write(fmt::format("{} has its result already, so its earlier save is put away", now.name()));
+      now.job->open({claim->folder(), jobSettings_, log})->abandon();
+    }
+  } catch (const ClaimLost&) {
+    // Its new holder sees to it.
+  } catch (const std::runtime_error& error) {
+    log.error(fmt::format("the files of {} stay: {}", saved.name(), error.what()));
+  }
+}
+
 // Its line goes whether or not its files can.
 void WorkQueue::abandon(const Job& job, ClaimedTask& finder) const {
   try {
