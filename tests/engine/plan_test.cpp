@@ -140,6 +140,12 @@ TEST_CASE("in 48 KB the integers take two passes at today's exponents") {
   }
 }
 
+TEST_CASE("in 32 KB doubles take two passes at today's exponents") {
+  for (const u32 length : {4 << 20, 15 << 19, 8 << 20}) {
+    CHECK(numberSystem(NumberType::fp64).candidates(length, {.computeUnits = 60}, 1).at(0).passes() == 2);
+  }
+}
+
 TEST_CASE("-legacy and LOW_LDS keep to their limits") {
   for (const Plan& legacy : OpenClBackend(pretendH100(), {}, Log::toMemory()).plans(76'000'021, {0, true})) {
     CHECK(legacy.launches == Launches::separate);

@@ -70,6 +70,19 @@ INLINE uint padded(Stage stage, uint position) {
   return stage.padEvery == 0 ? position : position + position / stage.padEvery;
 }
 
+// Lines that fill 32 KB exactly have no room for padding. High bits of the index flip its low four instead,
+// which choose the bank. The index is `varying` plus `fixed`, which share no bit.
+INLINE bool isPacked(Stage stage) { return stage.pitch == stage.blocks * stage.radix * stage.stride; }
+
+INLINE uint bankFlips(Stage stage, uint index) {
+  return (index / stage.padEvery ^ index / stage.pitch * (16 / stage.lines)) % 16;
+}
+
+INLINE local Slot* packedSlot(Stage stage, local Slot* slots, uint varying, uint fixed) {
+  return slots + (varying ^ bankFlips(stage, varying) ^ (fixed ^ bankFlips(stage, fixed)) % 16) +
+         fixed / 16 * 16;
+}
+
 // Moves one part of a round's points (0 real, 1 imaginary, or both without HALVES) to or from local
 // memory. A stage writes the slots that it read, so one barrier an exchange is enough.
 INLINE void moveRound(Complex* v, Stage stage, uint round, Task task, local Slot* slots, uint part,
@@ -79,6 +92,11 @@ INLINE void moveRound(Complex* v, Stage stage, uint round, Task task, local Slot
                       task.block * padded(stage, stage.radix * stage.stride) + padded(stage, task.low);
   UNROLL for (uint i = 0; i < stage.heldLines * stage.radix; ++i) {
     local Slot* slot = first + i / stage.radix * stage.pitch + i % stage.radix * padded(stage, stage.stride);
+    if (isPacked(stage)) {
+      slot = packedSlot(stage, slots,
+                        task.line * stage.pitch + task.block * stage.radix * stage.stride + task.low,
+                        i / stage.radix * stage.pitch + i % stage.radix * stage.stride);
+    }
     if (toLocal) *slot = getPart(points[i], part);
     if (!toLocal) points[i] = withPart(points[i], part, *slot);
   }

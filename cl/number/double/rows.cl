@@ -10,7 +10,7 @@
 INLINE Table groupTable(Table tables, uint group) { return tables + ROW_TABLES + group * (PAIR_TWIST + 1); }
 
 // The digits' twists for the way back are too many to load ahead into registers, so they wait behind the
-// slots.
+// slots, if there is room.
 #define NOTED_TWISTS ((local Complex*)(slots + ROW_FIRST.lines * ROW_FIRST.pitch))
 
 INLINE Line taskLine(uint group, Task task) { return findLine(group / MIDDLE, task.line); }
@@ -85,21 +85,22 @@ INLINE void multiplyRound(Complex* v, const Complex* factor, uint round, Roots r
 }
 
 INLINE void storeRound(Complex* v, global Complex* data, uint round, uint group, Task task, Complex twist,
-                       local Slot* slots) {
+                       local Slot* slots, Table tables) {
   const Stage stage = ROW_FIRST;
   Complex* points = v + firstPoint(stage, round);
   const Line line = taskLine(group, task);
   twist = scale(conjugate(twist), ROW_SCALE);
   const Complex ofReal = conjugateBy(twist, line.sign), ofImaginary = conjugateBy(timesI(twist), line.sign);
   UNROLL for (uint i = 0; i < stage.radix; ++i) {
-    points[i] = combine(multiply(points[i], NOTED_TWISTS[i]), ofReal, ofImaginary);
+    const Complex ofDigit = isPacked(stage) ? groupTable(tables, group)[DIGIT_TWISTS + i] : NOTED_TWISTS[i];
+    points[i] = combine(multiply(points[i], ofDigit), ofReal, ofImaginary);
   }
   storePoints(points, data + (line.home + segmentOffset(group) + columnOffset(task.low)), stage.radix,
               columnOffset(stage.stride));
 }
 
 INLINE_LATE void finishRow(Complex* v, global Complex* data, uint group, local Slot* slots, Table tables) {
-  if (threadIndex() < ROW_FIRST.radix)
+  if (!isPacked(ROW_FIRST) && threadIndex() < ROW_FIRST.radix)
     startCopy(NOTED_TWISTS + threadIndex(), groupTable(tables, group) + DIGIT_TWISTS + threadIndex());
   if (ROW_PREFETCH != 0) prefetchRow(data, group + ROW_PREFETCH);
   if (ROW_PREFETCH != 0 && group + ROW_PREFETCH < ROW_GROUPS && threadIndex() == ROW_THREADS - 1) {
@@ -107,7 +108,7 @@ INLINE_LATE void finishRow(Complex* v, global Complex* data, uint group, local S
   }
   Complex twist;
   ROW_STEPS_BACK(twist = lowTwist(tables, group, task);
-                 awaitCopies(), storeRound(v, data, round, group, task, twist, slots))
+                 awaitCopies(), storeRound(v, data, round, group, task, twist, slots, tables))
 }
 
 INLINE_LATE void squareRow(global Complex* data, uint group, local Slot* slots, Table tables,

@@ -57,9 +57,13 @@ u32 Pass::roundsAhead() const { return std::max(24 / radices.front(), 1U); }
 // The last stage's threads are a radix apart, which must be odd to spread them over the banks.
 u32 Pass::padEvery() const { return radices.back() % 2 == 0 ? radices.back() : 0; }
 
+// 32 KB is all that OpenCL promises, and half of a GCN or Turing unit's.
+bool Pass::isPacked(bool halves) const { return halves && lines * length() * sizeof(double) == 32 << 10; }
+
 // Neighbouring threads take the same position in each line, so the lines start evenly spread over
 // the 128 bytes of the banks.
 u32 Pass::pitch(bool halves) const {
+  if (isPacked(halves)) return length();
   const u32 banks = halves ? 16 : 8;
   const u32 slots = length() + (padEvery() == 0 ? 0 : length() / padEvery());
   return divideUp(slots, banks) * banks + banks / lines;
@@ -67,6 +71,7 @@ u32 Pass::pitch(bool halves) const {
 
 // Rows keep their first stage's twists there too; see cl/number/double/rows.cl.
 u32 Pass::slots(bool halves) const {
+  if (isPacked(halves)) return lines * length();
   return lines * pitch(halves) + (kind == Kind::rows ? (halves ? 2 : 1) * radices.front() : 0);
 }
 

@@ -37,6 +37,7 @@ struct Pass {
 
   // The layout of local memory, in slots of a point or, with `halves`, of half a point.
   u32 padEvery() const;
+  bool isPacked(bool halves) const;  // without padding; see cl/number/double/line.cl
   u32 pitch(bool halves) const;
   u32 slots(bool halves) const;
 
