@@ -40,7 +40,8 @@ class TestTask : public Task {
   const TestIdentity& identity() const { return identity_; }
   const TaskSite& site() const { return site_; }
   const TestFiles& files() const { return files_; }
-  // Once run() has given a result.
+  // Whether run() has given a result, and its record.
+  bool hasFinished() const { return finished_.has_value(); }
   const TestRecord& finishedRecord() const { return finished_.value(); }
   static bool beganAt(const TestRecord& record, const Residue& start);
 

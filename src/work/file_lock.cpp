@@ -43,6 +43,8 @@ FileLock::Holder FileLock::Holder::self(const LockTerms& terms) {
   return {word(terms.host), thisBoot, processId()};
 }
 
+std::string FileLock::Holder::signature() const { return fmt::format("{} {} {}\n", host, boot, process); }
+
 std::optional<FileLock::Holder> FileLock::Holder::of(const fs::path& path) {
   const std::string start(asText(readFileStart(path, 512)));
   std::istringstream text(start);
@@ -173,7 +175,7 @@ bool FileLock::clearTheWay(const Log& log, std::chrono::milliseconds lease) {
   }
   // Another machine may be breaking it too, and be quicker. So look again at what was taken away.
   if (modifiedAt(broken) != renewed || Holder::of(broken) != named) {
-    renamePath(broken, path_);
+    putBack(broken);
     return false;
   }
   tryRemove(broken);
@@ -187,8 +189,17 @@ bool FileLock::clearTheWay(const Log& log, std::chrono::milliseconds lease) {
   return true;
 }
 
+// Its holder may have ended it meanwhile, and a lock that names nobody would then stay for ever. So such a
+// one becomes ours, to be cleared away once its holder has had time to finish.
+void FileLock::putBack(const fs::path& broken) {
+  const bool nameless = !Holder::of(broken);
+  if (nameless) File::create(broken).write(asBytes(self_.signature()));
+  renamePath(broken, path_);
+  if (nameless) sleepFor(witnessSpan);
+}
+
 bool FileLock::create() {
-  const std::string signature = fmt::format("{} {} {}\n", self_.host, self_.boot, self_.process);
+  const std::string signature = self_.signature();
   draft_.truncate(0);
   draft_.write(asBytes(signature));
   draft_.sync();

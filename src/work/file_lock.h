@@ -72,6 +72,7 @@ class FileLock {
     static std::optional<Holder> of(const std::filesystem::path& path);
     // Nothing also for a file that is gone, or unreadable.
     static std::optional<Holder> ifKnown(const std::filesystem::path& path);
+    std::string signature() const;
     bool operator==(const Holder&) const = default;
   };
 
@@ -79,6 +80,7 @@ class FileLock {
   std::optional<Holder> witnessedHolder() const;
   bool isDead(const Holder& holder, std::chrono::milliseconds lease);
   bool clearTheWay(const Log& log, std::chrono::milliseconds lease);
+  void putBack(const std::filesystem::path& broken);
   bool create();
   void keepRenewing(File file, const std::stop_token& stop);
 

@@ -97,7 +97,7 @@ class Task {
   virtual bool answers(const Assignment& /*line*/) const { return true; }
   // Removes the finished job's files, the save that says so last. `queued` are the jobs with lines.
   virtual void retire(std::span<const JobPointer> queued) = 0;
-  // Instead of run(), for a job that a factor has made pointless: clears its files out of the folder.
+  // Instead of run(), for a job that a factor or its own result has made pointless: clears its files away.
   virtual void abandon() {}
 };
 

@@ -151,6 +151,19 @@ TEST_CASE("a line that comes back is reported again only if it has no ID") {
   CHECK(site.results().size() + site.results("results_sent.txt").size() == (id == someId ? 1 : 2));
 }
 
+TEST_CASE("an earlier save of any work that has its result does not linger") {
+  KindSite site(GENERATE(from_range(everyKindOfWork())));
+  CAPTURE(site.sample.fields);
+  site.begin(site.queue());
+  fs::copy(site.jobFolder(), site / "earlier", fs::copy_options::recursive);
+  CHECK(site.work() == Ending::clean);
+  removePath(site.jobFolder());
+  fs::rename(site / "earlier", site.jobFolder());
+  CHECK(site.work() == Ending::clean);
+  site.requireOneRightResult();
+  CHECK(savedJobs(site.path(), allKinds()).empty());
+}
+
 TEST_CASE("jobs that share an ID each report") {
   Site site;
   std::string lines;

@@ -64,8 +64,14 @@ class PoolRound {
 
   void judge() const {
     const Log log = Log::toMemory();
+    std::string files;
+    for (const fs::path& file : listFolder(pool_.path())) {
+      if (!fs::is_regular_file(file)) continue;
+      files += fmt::format("{}: {} bytes at {}\n", file.filename().string(), fs::file_size(file),
+                           fs::last_write_time(file).time_since_epoch().count());
+    }
     const Ending ending = workInPool(pool_.path(), "last", log, testDevice());
-    CAPTURE(history_, log.captured(), pool_.read("results.txt"));
+    CAPTURE(history_, files, log.captured(), pool_.read("results.txt"));
     REQUIRE(ending == Ending::clean);
     std::map<std::string, Sample> unanswered = assigned_;
     std::istringstream lines(pool_.read("results.txt"));

@@ -66,6 +66,19 @@ TEST_CASE("a lock is broken only if its holder is dead") {
   CHECK(canTake(hostName() + " earlier-boot 1\n"));
 }
 
+TEST_CASE("another program's lock that is put back after its end does not stay") {
+  const Site site;
+  site.leaveLock("file.lck", "elsewhere boot 99\n", pastTheLease);
+  setFileHook([&](std::string_view operation, const fs::path& file) {
+    if (operation == "rename" && file.filename() == "file.lck") site.leaveLock("file.lck", "", {});
+    return std::error_code();
+  });
+  const bool taken = FileLock::tryTake(site / "file", site.log) != nullptr;
+  setFileHook({});
+  CHECK((!taken && site.has("file.lck")));
+  CHECK(FileLock::tryTake(site / "file", site.log));
+}
+
 TEST_CASE("a lock names its holder, excludes others, and notices a takeover") {
   const Site site;
   auto lock = FileLock::tryTake(site / "file", site.log);

@@ -79,7 +79,7 @@ class CertTask : public TestTask {
       return test != nullptr && test->identity().kind == TestKind::cert &&
              job->exponent() == identity().exponent;
     });
-    if (!needed && fileIsOwn()) site().folder.remove(file());
+    if (!needed && hasFinished() && fileIsOwn()) site().folder.remove(file());
   }
 };
 

@@ -84,6 +84,8 @@ class FactoringTask : public Task {
     file_.retire();
   }
 
+  void abandon() override { file_.retire(); }
+
  private:
   // A search is short beside a test, so a save that cannot serve does not hold it up.
   std::optional<SearchState> import() const {
