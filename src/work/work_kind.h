@@ -38,6 +38,7 @@ struct TaskProgress {
   u32 stage = 0;
   u64 stageDone = 0;
   u64 stageLength = 0;
+  u64 stageStart = 0;  // the iterations of those before
 
   // Of the whole job at this speed, or 0.
   double wholeSeconds() const { return fraction < 1 ? secondsLeft / (1 - fraction) : 0; }

@@ -142,6 +142,7 @@ TEST_CASE("the notes of progress give each stage as AutoPrimeNet reads it") {
   CHECK(second.name.filename() == "1277.p2.owl");
   CHECK(second.text.starts_with("OWL P2 1 1277 300 32300 0 2880 "));
   CHECK(countOf(second.logLine, "/1000: ") == 1);
+  CHECK(second.logLine.ends_with("(after 1277 P1 444)"));
 }
 
 TEST_CASE("a factor from stage 1 ends a job that asks for no B2, and the result claims none") {

@@ -79,19 +79,25 @@ TaskProgress Checkpoint::progressAt(u64 iteration) const {
   const double seconds = static_cast<double>(nanosecondsPerIteration) / 1e9;
   if (iteration > stageOneBits) {
     const u64 stageLength = length() - stageOneBits;
-    return {1 - second / (first + second) * left / static_cast<double>(stageLength), left * seconds, 2,
-            iteration - stageOneBits, stageLength};
+    return {1 - second / (first + second) * left / static_cast<double>(stageLength),
+            left * seconds,
+            2,
+            iteration - stageOneBits,
+            stageLength,
+            stageOneBits};
   }
   const auto done = static_cast<double>(iteration);
   return {done / (first + second), (first + second - done) * seconds, 1, iteration, stageOneBits};
 }
 
-std::string stageText(const TaskProgress& progress) {
+// AutoPrimeNet takes a P2 line for that of every assignment, unless it also names the exponent as a P1 line
+// does.
+std::string stageText(u32 exponent, const TaskProgress& progress) {
   const double percent =
       100.0 * static_cast<double>(progress.stageDone) / static_cast<double>(progress.stageLength);
-  return progress.stage == 1
-             ? fmt::format("P1 {} {:.2f}%", progress.stageDone, percent)
-             : fmt::format("P2 {}/{}: {:.2f}%", progress.stageDone, progress.stageLength, percent);
+  if (progress.stage == 1) return fmt::format("{} P1 {} {:.2f}%", exponent, progress.stageDone, percent);
+  return fmt::format("{0} P2 {1}/{2}: {3:.2f}% (after {0} P1 {4})", exponent, progress.stageDone,
+                     progress.stageLength, percent, progress.stageStart);
 }
 
 std::string seriesOf(const Request& request) {

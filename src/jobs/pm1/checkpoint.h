@@ -49,9 +49,8 @@ struct Checkpoint {
   TaskProgress progressAt(u64 iteration) const;
 };
 
-// For the log, after the exponent, in the form that AutoPrimeNet reads: "P1 20000 1.39%", "P2
-// 120/2880: 4.17%".
-std::string stageText(const TaskProgress& progress);
+// The start of a progress line, in the form that AutoPrimeNet reads.
+std::string stageText(u32 exponent, const TaskProgress& progress);
 
 constexpr std::string_view seriesPrefix = "pm1-";
 std::string seriesOf(const Request& request);

@@ -81,7 +81,7 @@ class Pm1Job : public Job {
     if (layout != Layout::gpuowl || progress.stageDone == 0) return std::nullopt;
     const std::filesystem::path folder = progressFolderName(exponent());
     const auto [b1, b2] = request_.given;
-    const std::string line = fmt::format("{} {}", exponent(), stageText(progress));
+    const std::string line = stageText(exponent(), progress);
     if (progress.stage == 2) {
       return ProgressNote{folder / fmt::format("{}.p2.owl", exponent()),
                           fmt::format("OWL P2 1 {} {} {} 0 2880 {}", exponent(), b1, b2,

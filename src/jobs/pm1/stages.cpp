@@ -208,7 +208,7 @@ void Stages::report(u64 before) {
       static_cast<u64>(elapsed.count()) / (reached - std::exchange(lastLinePosition_, reached));
   checkpoint_.nanosecondsPerIteration = nanoseconds;
   const TaskProgress progress = checkpoint_.progressAt(reached);
-  log_.write(fmt::format("{} {} {} us/it; ETA {}", engine_.exponent(), stageText(progress),
+  log_.write(fmt::format("{} {} us/it; ETA {}", stageText(engine_.exponent(), progress),
                          (nanoseconds + 500) / 1000, formatDuration(progress.secondsLeft)));
 }
 
