@@ -33,7 +33,7 @@ struct Term {
   u32 step;   // m
   u32 entry;  // u is offsets()[entry]
 
-  auto operator<=>(const Term&) const = default;
+  auto operator<=>(const Term&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 // Terms, in order, that cover the primes above `low` and up to `high`.

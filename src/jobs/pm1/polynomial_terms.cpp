@@ -149,7 +149,7 @@ class PolynomialTerms : public Terms {
   }
 
   Operands planProduct(const Operands& first, const Operands& second) {
-    const Operands product = take(first.size() + second.size() - 1);
+    Operands product = take(first.size() + second.size() - 1);
     const size_t reach = first.size() - 1;
     for (size_t done = 0; done < product.size(); done += Convolver::mostTargets) {
       const auto targets =
