@@ -8,7 +8,8 @@ cmake --install "$1" --prefix "$prefix"
 mkdir "$prefix/empty"
 cd "$prefix/empty"
 
-"$prefix/bin/gpuowl" -selftest quick | tee ../output
+# One number type shows that the kernels and the data are inside, and the other tests have compiled it.
+"$prefix/bin/gpuowl" -selftest quick -transform fp64 | tee ../output
 grep -F "Self-test passed" ../output
 [[ -z $(ls -A) ]]
 

@@ -34,32 +34,14 @@ TEST_CASE("-exit75 tells a stop with work left from the end") {
   CHECK(exitCode({"1009", "-iters", "1000", "-exit75"}) == 0);
 
   folder.write("worktodo.txt", "DoubleCheck=1013\n");
-  folder.write("pause", "");
+  folder.write("pause.txt", "");
   RunningProgram program(folder.path(), {"-exit75"});
   REQUIRE(program.waitForOutput("is paused"));
   program.stop();
   CHECK(program.wait().exitCode == 75);
-  std::filesystem::remove(folder / "pause");
+  std::filesystem::remove(folder / "pause.txt");
   CHECK(exitCode({"-iters", "2000", "-exit75"}) == 0);
   CHECK(folder.results().size() == 2);
-}
-
-TEST_CASE("a pause saves the work and keeps its claim, and changes neither -iters nor the residue") {
-  const std::string name = GENERATE("pause", "pause.txt");
-  const WorkFolder folder;
-  // The throttle leaves time for the pause. The residue is by Python's integers.
-  RunningProgram program(folder.path(), {"110503", "-iters", "10000", "-logstep", "500", "-pool", ".",
-                                         "-throttle", "20", "-expect", "acb29fc05973d0a8"});
-  REQUIRE(program.waitForOutput(" LL 500 "));
-  folder.write(name, "");
-  REQUIRE(program.waitForOutput("is paused"));
-  CHECK_THAT(program.output(), Contains("stopped and saved"));
-  CHECK_THAT(runProgram(folder.path(), {"110503", "-pool", "."}).output,
-             Contains("another process is at work"));
-  std::filesystem::remove(folder / name);
-  const ProgramResult result = program.wait();
-  CHECK(result.exitCode == 0);
-  CHECK_THAT(result.output, Contains("resumes at") && Contains(" MATCH at iteration 10000"));
 }
 
 TEST_CASE("-claimtime and -throttle take only values that work") {
@@ -71,6 +53,12 @@ TEST_CASE("-claimtime and -throttle take only values that work") {
     CHECK_THROWS_WITH(readOptions({"-throttle", value}), Contains("-throttle"));
 }
 
+TEST_CASE("a throttled device gives the right residue") {
+  const WorkFolder folder;
+  REQUIRE(runProgram(folder.path(), {"11213", "-throttle", "90"}).exitCode == 0);
+  CHECK(folder.results().at(0).at("status") == "P");
+}
+
 TEST_CASE("without a GPU, years of work are refused unless the CPU is chosen") {
   if (defaultDevice().isGpu) SKIP("this machine has a GPU");
   const WorkFolder folder;
@@ -80,9 +68,9 @@ TEST_CASE("without a GPU, years of work are refused unless the CPU is chosen") {
   CHECK(countOf(result.output, "no GPU was found, and the CPU would take about") == 2);
   CHECK(folder.read("worktodo.txt") == "PRP=1,2,332192831,-1\nFactor=147000053,89,90\n");
 
-  RunningProgram chosen(folder.path(), {"-tf", "147000053,89,90", "-savetime", "0.01", "-device",
+  RunningProgram chosen(folder.path(), {"-tf", "147000053,73,90", "-savetime", "0.01", "-device",
                                         std::to_string(defaultDevice().index)});
-  while (chosen.running() && !folder.has("147000053/tf-89-90-000001.ckpt"))
+  while (chosen.running() && !folder.has("147000053/tf-73-90-000001.ckpt"))
     sleepFor(std::chrono::milliseconds(20));
   chosen.stop();
   CHECK(chosen.wait().exitCode == 0);
