@@ -15,7 +15,7 @@ std::vector<u8> versionOne(const std::string& kind) {
 TEST_CASE("a version-1 checkpoint is read, and loses nothing in today's format") {
   const Checkpoint checkpoint = parseCheckpoint(versionOne("prp"));
   CHECK(checkpoint.record.kind == TestKind::prp);
-  CHECK(checkpoint.record.factors == std::vector<mpz_class>{3454817, 198582684439});
+  CHECK(checkpoint.record.factors == std::vector<mpz_class>{3454817, mpz_class("198582684439")});
   CHECK((checkpoint.verified.iteration == 200 && checkpoint.current.iteration == 500));
   CHECK((checkpoint.current.block == 40 && checkpoint.current.product));
 
