@@ -7,7 +7,7 @@
 folder=logs/${SLURM_ARRAY_TASK_ID:-0}
 mkdir -p "$folder"
 gpuowl -exit75 -dir "$folder" -pool "$@" &
-program=$!
+program=$! out_of_time=0
 trap 'out_of_time=1; kill -TERM $program' USR1
 trap 'kill -TERM $program' TERM
 

@@ -62,6 +62,7 @@ grep -F '"factors":["112248059603689"]' results.txt
 : Ctrl-C in a console saves, after a progress bar was shown.
 enter console
 mkfifo keys
+# shellcheck disable=SC2016 # The inner shell expands it.
 exe=$exe script --quiet --return --flush --command 'wine "$exe" 110503 -logstep 1000' screen <keys >/dev/null &
 exec 3>keys
 await grep -qsF '110503 [' screen
