@@ -110,6 +110,7 @@ size_t native::write(Handle file, Bytes bytes) {
 
 void native::truncate(Handle file, u64 size) {
   systemCall([&] { return ftruncate(file, static_cast<off_t>(size)); });
+  systemCall([&] { return lseek(file, 0, SEEK_END); });
 }
 
 void native::sync(Handle file) {

@@ -198,6 +198,7 @@ void native::truncate(Handle file, u64 size) {
   FILE_END_OF_FILE_INFO end = {};
   end.EndOfFile.QuadPart = static_cast<i64>(size);
   require(writable && SetFileInformationByHandle(writable.get(), FileEndOfFileInfo, &end, sizeof end));
+  require(SetFilePointerEx(raw(file), end.EndOfFile, nullptr, FILE_BEGIN));
 }
 
 void native::sync(Handle file) { require(FlushFileBuffers(raw(file))); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <random>
 #include <sstream>
 #include <utility>
 
@@ -19,6 +20,7 @@ namespace {
 
 // Our lock follows its draft at once, but FAT counts time in steps of two seconds.
 constexpr std::chrono::seconds witnessSpan{2};
+constexpr std::string_view brokenMark = ".broken-";
 
 std::optional<fs::file_time_type> modifiedAt(const fs::path& path) {
   std::error_code error;
@@ -33,6 +35,22 @@ fs::path draftPathOf(const fs::path& lock, const std::string& host) {
 }
 
 }  // namespace
+
+std::string freshSuffix(std::string_view mark) {
+  return fmt::format("{}{:08x}", mark, std::random_device()());
+}
+
+std::vector<fs::path> filesMarked(const fs::path& path, std::string_view mark) {
+  const fs::path target = followLinks(path);
+  const std::string start = target.filename().string().append(mark);
+  std::vector<fs::path> files = listFolder(target.parent_path());
+  std::erase_if(files, [&](const fs::path& each) { return !each.filename().string().starts_with(start); });
+  return files;
+}
+
+void cancelReplacements(const fs::path& file) {
+  for (const fs::path& each : filesMarked(file, replacementMark)) removePath(each);
+}
 
 FileLock::Holder FileLock::Holder::self(const LockTerms& terms) {
   const auto word = [](std::string text) {
@@ -71,7 +89,17 @@ std::unique_ptr<FileLock> FileLock::tryTake(const fs::path& file, const Log& log
   const bool clear = lock->clearTheWay(log, terms.lease);
   lock->keepDraft_ = false;
   if (!clear || !lock->create()) return nullptr;
-  if (lock->takenOver_) terms.afterTakeover(file);
+  try {
+    // Whoever broke the last lock may have failed or died before it came this far.
+    for (const fs::path& broken : filesMarked(lock->path_, brokenMark)) {
+      lock->takenOver_ = true;
+      terms.afterTakeover(*lock, file);
+      removePath(broken);
+    }
+  } catch (const RunError&) {
+    if (lock->held()) throw;
+    return nullptr;
+  }
   return lock;
 }
 
@@ -159,31 +187,34 @@ bool FileLock::isDead(const Holder& holder, std::chrono::milliseconds lease) {
 bool FileLock::clearTheWay(const Log& log, std::chrono::milliseconds lease) {
   const std::optional<fs::file_time_type> renewed = modifiedAt(path_);
   if (!renewed) return true;
-  const fs::path broken = fs::path(draft_.path()) += ".broken";
-  std::optional<Holder> named;
+  const fs::path broken = fs::path(path_) += freshSuffix(brokenMark);
   std::optional<Holder> holder;
   try {
-    named = Holder::of(path_);
+    const std::optional<Holder> named = Holder::of(path_);
     holder = named ? named : witnessedHolder();
     if (!holder || !isDead(*holder, lease)) return false;
+    // The next to take the lock may be another program, which would not.
+    cancelReplacements(fs::path(path_).replace_extension());
     renamePath(path_, broken);
+    // Another machine may be breaking it too, and be quicker. So look again at what was taken away.
+    if (modifiedAt(broken) != renewed || Holder::of(broken) != named) {
+      putBack(broken);
+      return false;
+    }
   } catch (const FileError& error) {
     // Gone meanwhile, or another user's.
     if (error.code == std::errc::no_such_file_or_directory || error.code == std::errc::permission_denied)
       return false;
     throw;
   }
-  // Another machine may be breaking it too, and be quicker. So look again at what was taken away.
-  if (modifiedAt(broken) != renewed || Holder::of(broken) != named) {
-    putBack(broken);
-    return false;
-  }
-  tryRemove(broken);
-  takenOver_ = holder->host != self_.host;
   // A young draft may already be the witness of that machine's next lock.
   const fs::path draft = draftPathOf(path_, holder->host);
   const std::optional<fs::file_time_type> signedAt = modifiedAt(draft);
-  if (takenOver_ && signedAt && *renewed - *signedAt > 2 * witnessSpan) tryRemove(draft);
+  if (holder->host == self_.host) {
+    tryRemove(broken);
+  } else if (signedAt && *renewed - *signedAt > 2 * witnessSpan) {
+    tryRemove(draft);
+  }
   log.write(fmt::format("took over '{}' from process {} on {}, which is gone", path_.string(),
                         holder->process, holder->host));
   return true;

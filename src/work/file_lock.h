@@ -4,6 +4,7 @@
 // holds "HOST BOOT PROCESS" and is renewed while it is held, so that it can be broken when its holder is
 // dead. The same text is first written to another file, the draft, which bears witness if a kill leaves our
 // lock empty. The system's own lock on the draft lets only one thread of a machine try, or break, at a time.
+// A lock that is taken from another machine stays as FILE.lck.broken-NUMBER until afterTakeover has run.
 #pragma once
 
 #include <atomic>
@@ -24,14 +25,25 @@ namespace gpuowl {
 // A stop was requested while waiting for a lock.
 struct WaitStopped : std::exception {};
 
+class FileLock;
+
+// A locked file is replaced through one beside it, whose name goes on with this mark.
+constexpr std::string_view replacementMark = ".draft-";
+// The mark, and a number that no other file has.
+std::string freshSuffix(std::string_view mark);
+// Those beside the file that a link leads to, with its name followed by `mark` and more.
+std::vector<std::filesystem::path> filesMarked(const std::filesystem::path& path, std::string_view mark);
+// An earlier holder may be suspended past its last look at the lock. After this its rename fails.
+void cancelReplacements(const std::filesystem::path& file);
+
 struct LockTerms {
   std::string host = hostName();
   // Another machine's lock is dead if it was not renewed for so long, by the file server's clock.
   std::chrono::milliseconds lease = std::chrono::minutes(5);
   // A wait for longer is worth a line in the log, and other work.
   std::chrono::milliseconds patience{2000};
-  // Gets the file whose lock has just been taken from another machine, which may be only suspended.
-  std::function<void(const std::filesystem::path&)> afterTakeover = [](const std::filesystem::path&) {};
+  // Gets a lock that has been taken from another machine, which may be only suspended, and its file.
+  std::function<void(FileLock&, const std::filesystem::path&)> afterTakeover = [](auto&, const auto&) {};
 };
 
 class FileLock {

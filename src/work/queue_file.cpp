@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
 #include "base/files.h"
 #include "work/worktodo.h"
@@ -17,7 +16,6 @@ namespace {
 // Room for 100,000 lines several times over.
 constexpr u64 largestQueueFile = u64{32} << 20;
 constexpr std::string_view takenMark = ".taken-";
-constexpr std::string_view draftMark = ".draft-";
 // Far longer than any writer takes from opening a file to writing its line.
 constexpr std::chrono::seconds lateWriteSpan{60};
 constexpr size_t mostUnnamedFiles = 64;
@@ -48,15 +46,6 @@ std::string readWholeLines(File& file) {
     text += readOn(file);
   }
   return text;
-}
-
-// Those beside the file that a link leads to, with its name followed by `mark` and more.
-std::vector<fs::path> filesMarked(const fs::path& path, std::string_view mark) {
-  const fs::path target = followLinks(path);
-  const std::string start = target.filename().string().append(mark);
-  std::vector<fs::path> files = listFolder(target.parent_path());
-  std::erase_if(files, [&](const fs::path& each) { return !each.filename().string().starts_with(start); });
-  return files;
 }
 
 void requireText(const fs::path& path, std::string_view text) {
@@ -98,8 +87,7 @@ std::string QueueFile::peek(const fs::path& path) {
 
 std::string QueueFile::read(FileLock& lock) {
   const std::scoped_lock guard(mutex_);
-  // An earlier holder may be suspended in replace(), past its last look at the lock. Now its rename fails.
-  for (const fs::path& draft : filesMarked(path_, draftMark)) removePath(draft);
+  cancelReplacements(path_);
   text_ = peek(path_);
   additionsLeft_ = false;
   mergeLateLines(lock);
@@ -127,7 +115,7 @@ void QueueFile::replace(FileLock& lock, const std::string& text) {
     throw QueueChanged(fmt::format("'{}' was changed without its lock", path_.string()));
   const auto requireHeld = [&] { requireUnbroken(lock, path_); };
   try {
-    replaceOpenFile(reader, text, fmt::format("{}{:08x}", draftMark, std::random_device()()), requireHeld);
+    replaceOpenFile(reader, text, freshSuffix(replacementMark), requireHeld);
   } catch (const FileError&) {
     requireHeld();
     throw;
@@ -193,7 +181,7 @@ std::optional<fs::path> QueueFile::takeAdditions(const fs::path& path) {
     File file = File::openToRead(path);
     usableText(file);
     const fs::path target = followLinks(path);
-    fs::path taken = fs::path(target) += fmt::format("{}{:08x}", takenMark, std::random_device()());
+    fs::path taken = fs::path(target) += freshSuffix(takenMark);
     renamePath(target, taken);
     return taken;
   } catch (const std::runtime_error& error) {

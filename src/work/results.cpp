@@ -71,9 +71,12 @@ void appendResult(const fs::path& file, const std::string& line, FileLock& lock)
   requireUnbroken(lock, file);
 }
 
-void fenceResults(const fs::path& file) {
-  if (std::error_code ignored; fs::is_regular_file(file, ignored))
-    replaceFile(file, {asBytes(readResults(file))});
+void fenceResults(const fs::path& file, FileLock& lock) {
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return;
+  cancelReplacements(file);
+  File reader = File::openToRead(file);
+  replaceOpenFile(reader, readResults(file), freshSuffix(replacementMark),
+                  [&] { requireUnbroken(lock, file); });
 }
 
 std::vector<Json> RecordedResults::linesWith(std::string_view part) {

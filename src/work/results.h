@@ -33,7 +33,7 @@ std::string endLine(const Result& result);
 void appendResult(const std::filesystem::path& file, const std::string& line, FileLock& lock);
 // After breaking the file's lock. Its last holder may be suspended in appendResult(), and must not reach the
 // file when it wakes.
-void fenceResults(const std::filesystem::path& file);
+void fenceResults(const std::filesystem::path& file, FileLock& lock);
 
 // What results files held when they were first asked, with what AutoPrimeNet has sent from them. Throws
 // FileError.

@@ -48,8 +48,8 @@ WorkQueue::WorkQueue(QueueSettings settings, JobSettings jobSettings, Kinds kind
       notices_(log),
       file_(settings_.queueFile(), settings_.locks, notices_, log, stop_),
       log_(std::move(log)) {
-  settings_.locks.afterTakeover = [results = settings_.resultsFile()](const fs::path& file) {
-    if (file == results) fenceResults(file);
+  settings_.locks.afterTakeover = [results = settings_.resultsFile()](FileLock& lock, const fs::path& file) {
+    if (file == results) fenceResults(file, lock);
   };
 }
 

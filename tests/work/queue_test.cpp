@@ -79,6 +79,33 @@ TEST_CASE("another program's lock that is put back after its end does not stay")
   CHECK(FileLock::tryTake(site / "file", site.log));
 }
 
+TEST_CASE("a takeover that fails is completed by the lock's next holder") {
+  const Site site;
+  site.leaveLock("file.lck", "elsewhere boot 99\n", pastTheLease);
+  site.write("file.draft-00000001", "what the suspended holder is about to rename");
+  setFileHook([&](std::string_view operation, const fs::path& file) {
+    const bool fails = operation == "write" && file.filename() == "file.lck";
+    return fails ? make_error_code(std::errc::io_error) : std::error_code();
+  });
+  CHECK_THROWS_AS(FileLock::tryTake(site / "file", site.log), FileError);
+  setFileHook({});
+  CHECK(filesMarked(site / "file", replacementMark).empty());
+  u32 fences = 0;
+  const LockTerms terms{.afterTakeover = [&](auto&, const auto&) { ++fences; }};
+  CHECK(FileLock::tryTake(site / "file", site.log, terms)->takenOver());
+  CHECK_FALSE(FileLock::tryTake(site / "file", site.log, terms)->takenOver());
+  CHECK(fences == 1);
+}
+
+TEST_CASE("the draft names the holder of a lock that was taken over") {
+  const Site site;
+  site.leaveLock("file.lck", "elsewhere boot 99\n", pastTheLease);
+  const auto lock = FileLock::tryTake(site / "file", site.log);
+  const std::vector<fs::path> drafts = filesMarked(site / "file.lck", ".");
+  REQUIRE(drafts.size() == 1);
+  CHECK(site.read(drafts.front()) == site.read("file.lck") + ' ');
+}
+
 TEST_CASE("a lock names its holder, excludes others, and notices a takeover") {
   const Site site;
   auto lock = FileLock::tryTake(site / "file", site.log);

@@ -38,11 +38,11 @@ struct TreeStage {
 
 // A level takes about 6 instructions a point each way, and moving a point in and out costs about 16.
 TreeStage levelStage(u32 points, u32 radix) {
-  return {points / radix, radix * (12.0 * std::countr_zero(radix) + 16) + 60, 4 * radix + 16};
+  return {points / radix, radix * (12.0 * std::countr_zero(radix) + 16) + 60, 4 * radix + 24};
 }
 
 std::vector<TreeStage> columnStages(const TreePlan& plan) {
-  std::vector<TreeStage> stages{{plan.rowCount() / 2, 4 * (130.0 * plan.tile + 40), 80}};
+  std::vector<TreeStage> stages{{plan.rowCount() / 2, 4 * (130.0 * plan.tile + 40), 96}};
   for (const u32 radix : plan.columns.radices)
     stages.push_back(levelStage(treeChannels * plan.rowCount() * plan.tile, radix));
   return stages;
