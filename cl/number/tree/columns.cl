@@ -40,8 +40,10 @@ INLINE void columnStages(Stage top, global Data* data, uint tile, local Slot* sl
   ROLLED for (uint step = 0; step < top.repeats; ++step) {
     const uint which = direction == FORWARD ? step : top.repeats - 1 - step;
     if (direction == FORWARD) synchronize(false);
-    ROLLED for (uint index = threadIndex(); index < CHANNELS * tasks; index += COLUMN_THREADS) {
-      const uint channel = index / tasks;
+    // With an index that is read anew, the slots' addresses are not kept in registers for the next round.
+    ROLLED for (uint done = 0; done < CHANNELS * tasks; done += COLUMN_THREADS) {
+      const uint index = done + threadIndex(), channel = index / tasks;
+      if (CHANNELS * tasks % COLUMN_THREADS != 0 && channel >= CHANNELS) continue;
       global Data* first = data + columnOffset(tile * TILE) + planeOffset(channel);
       if (channel < PRIMES) {
         stageTaskModular(top, which, index % tasks, 1, true, channel, first, slots + channel * TILE_SLOTS,
