@@ -180,8 +180,8 @@ void addPlans(std::multimap<double, FftPlan>& plans, u32 height, u32 middle, u32
       bestPasses(plan.rows, segment, (height / 2 + 1) * middle, halves, limits);
   for (const u32 tile : {2, 4, 8}) {
     if (rows.empty() || segment % tile != 0) continue;
-    // AMD's compiler spills there.
-    if (halves && tile > 2 && plan.launches == Launches::separate) continue;
+    // Wider tiles in halves take a fifth longer on an H200, and make AMD's compiler spill.
+    if (halves && tile > 2) continue;
     plan.columns.lines = tile;
     for (const RatedPass& columns :
          bestPasses(plan.columns, height, middle * segment / tile, halves, limits)) {
