@@ -37,9 +37,9 @@ def read_times(text: str, column: str = "microseconds") -> Times:
     }
 
 
-def time_gpuowl(build: Path, exponents: str) -> Times:
+def time_gpuowl(build: Path, exponents: str, transform: str) -> Times:
     with tempfile.TemporaryDirectory() as folder:
-        run([str(build / "gpuowl"), "-bench", exponents, "-csv", "bench.csv"], folder)
+        run([str(build / "gpuowl"), "-bench", exponents, "-transform", transform, "-csv", "bench.csv"], folder)
         table = Path(folder, "bench.csv")
         if not table.exists():
             sys.exit("gpuowl gave no times to compare with")
@@ -78,7 +78,7 @@ def measure(options: argparse.Namespace) -> dict[str, Times]:
     # GMP needs only one core of the CPU, so it runs while the others take turns on the GPU.
     with ThreadPoolExecutor() as pool:
         gmp = None if options.no_baselines else pool.submit(time_baseline, build, "gmp", exponents)
-        results = {"gpuowl": time_gpuowl(build, exponents)}
+        results = {"gpuowl": time_gpuowl(build, exponents, options.transform)}
         if options.prpll:
             results["PRPLL"] = time_prpll(options.prpll.resolve(), exponents, options.prpll_arguments)
         if gmp:
@@ -137,6 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")
     parser.add_argument("--exponents", default=EXPONENTS, metavar="P,P,...")
+    parser.add_argument("--transform", choices=["auto", "fp64", "integer"], default="auto")
     parser.add_argument("--prpll", type=Path, help="a PRPLL binary; left out if not given")
     parser.add_argument(
         "--prpll-arguments",

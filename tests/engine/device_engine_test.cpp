@@ -2,10 +2,12 @@
 #include <random>
 
 #include "engine/gmp_engine.h"
+#include "engine/kernel_source.h"
 #include "engine/lengths.h"
 #include "engine/opencl_backend.h"
 #include "engine/plans.h"
 #include "engine/words.h"
+#include "opencl/program.h"
 #include "support/catch.h"
 
 namespace gpuowl {
@@ -78,6 +80,25 @@ TEST_CASE("integers agree with GMP at both ends of each short length") {
       compareWithGmp(*engine, 20);
     }
     first = last;
+  }
+}
+
+TEST_CASE("the integer kernels compile with FP64 switched off, and those in doubles do not") {
+  const Plan plan = planOf(GENERATE(shortestPlan, shortestIntegerPlan));
+  const KernelTarget target = targetOf(testDevice(), Reliance::standard);
+  const auto compileAll = [&] {
+    for (const KernelGroup& kernels : squaringKernels(plan, target)) {
+      ProgramSource source =
+          kernelSource(plan, numberSystem(plan.transform.type).recipe(plan, 11213), target, kernels);
+      // No standard option takes the extension away, but this makes every use of its types an error.
+      source.preamble.insert(0, "#define double missing\n#define double2 missing\n#define double4 missing\n");
+      buildProgram(testDevice(), source);
+    }
+  };
+  if (plan.transform.type == NumberType::integer) {
+    CHECK_NOTHROW(compileAll());
+  } else {
+    CHECK_THROWS_WITH(compileAll(), Catch::Contains("missing"));
   }
 }
 
