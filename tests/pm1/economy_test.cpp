@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/gmp_engine.h"
 #include "jobs/pm1/chance.h"
 #include "support/catch.h"
 
@@ -79,6 +80,14 @@ TEST_CASE("the polynomial is chosen where the memory and the bounds make it pay"
   const Bounds byPairing = economy.bestBounds({});
   economy.means = meansWith(1000, 240);
   CHECK(economy.bestBounds({}).b2 >= 4 * byPairing.b2);
+}
+
+TEST_CASE("a table counts its entries in whole pages of the device's memory") {
+  // A residue has 16.7 MB, and so takes 18.
+  const auto engine = makeGmpEngine(140'000'041);
+  const Means means = meansOf(*engine, GmpBackend(), {u64{1800} << 20, Method::pairing}, {});
+  CHECK(means.tableCapacity == 88);
+  CHECK(stageTwoBytes(*engine, Method::pairing, 88) == u64{1800} << 20);
 }
 
 TEST_CASE("given bounds are kept, and the other is chosen to suit") {

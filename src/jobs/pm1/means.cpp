@@ -12,8 +12,14 @@ namespace {
 // The memory beside the table, in entries: the registers, a few operands, and the engine's data and tables.
 u64 entriesBeside(Method method) { return method == Method::pairing ? 12 : 18; }
 
+// NVIDIA gives a large buffer whole pages of 2 MB, which makes 3% at 140M.
+u64 allocatedBytes(u64 bytes) {
+  constexpr u64 page = 2 << 20;
+  return bytes < page / 2 ? bytes : divideUp(bytes, page) * page;
+}
+
 u64 capacityOf(Method method, u64 memoryBytes, u64 entryBytes) {
-  return std::max(memoryBytes / entryBytes, entriesBeside(method)) - entriesBeside(method);
+  return std::max(memoryBytes / allocatedBytes(entryBytes), entriesBeside(method)) - entriesBeside(method);
 }
 
 double polynomialCost(u32 terms, PolynomialShape shape, StageTwoCosts costs) {
@@ -78,7 +84,7 @@ Means meansOf(const Engine& engine, const Backend& backend, Allowance allowance,
 }
 
 u64 stageTwoBytes(const Engine& engine, Method method, u64 entries) {
-  return (entries + entriesBeside(method)) * engine.operandBytes();
+  return (entries + entriesBeside(method)) * allocatedBytes(engine.operandBytes());
 }
 
 }  // namespace gpuowl::pm1
