@@ -36,7 +36,7 @@ struct Transform {
   NumberType type = NumberType::fp64;
   u32 length = 0;  // in words; 0 for GMP's exact arithmetic, whatever the type
 
-  auto operator<=>(const Transform&) const = default;
+  auto operator<=>(const Transform&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 }  // namespace gpuowl

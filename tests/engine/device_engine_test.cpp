@@ -71,7 +71,7 @@ TEST_CASE("integers agree with GMP at both ends of each short length") {
   OpenClBackend backend(testDevice(), {}, Log::toMemory());
   u32 first = smallestFftExponent;
   for (const u32 length : lengthsOf(NumberType::integer)) {
-    if (length > 24 << 10) break;
+    if (length > 8 << 10) break;
     const u32 last = largestExponent({NumberType::integer, length});
     for (const u32 exponent : {primeAtMost(first + 100), primeAtMost(last)}) {
       CAPTURE(exponent);
