@@ -52,7 +52,7 @@ wine "$exe" -prp 20011 | tee output
 grep -E '(resumes|starts) at iteration 15000' output
 "$linux" -verify proof/20011-*.proof
 wine "$exe" -verify proof/20011-*.proof
-grep -F "$(python3 -c 'n = 2**20011 - 1; print(f"{pow(3, n - 1, n) % 2**64:016X}")')" results.txt
+grep -F "$(python3 -c 'n = 2**20011 - 1; print(f"{pow(3, n - 1, n) % 2**64:016x}")')" results.txt
 
 : It finds a factor of more than 32 bits.
 enter factor
