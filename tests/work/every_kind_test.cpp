@@ -60,7 +60,8 @@ struct KindSite : Site {
   std::map<fs::path, std::string> files() const {
     std::map<fs::path, std::string> all;
     for (const fs::path& file : fs::recursive_directory_iterator(path())) {
-      if (fs::is_regular_file(file)) all[file] = read(file);
+      // A machine clears away its own lock's draft, NAME.lck.NUMBER.
+      if (fs::is_regular_file(file) && file.stem().extension() != ".lck") all[file] = read(file);
     }
     return all;
   }
