@@ -39,7 +39,9 @@ def read_times(text: str, column: str = "microseconds") -> Times:
 
 def time_gpuowl(build: Path, exponents: str, transform: str) -> Times:
     with tempfile.TemporaryDirectory() as folder:
-        run([str(build / "gpuowl"), "-bench", exponents, "-transform", transform, "-csv", "bench.csv"], folder)
+        run(
+            [str(build / "gpuowl"), "-bench", exponents, "-transform", transform, "-csv", "bench.csv"], folder
+        )
         table = Path(folder, "bench.csv")
         if not table.exists():
             sys.exit("gpuowl gave no times to compare with")
