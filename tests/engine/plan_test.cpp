@@ -52,12 +52,16 @@ TEST_CASE("the lengths cover every exponent closely") {
   }
 }
 
-TEST_CASE("every length has a legal plan within the limits of each kind of device") {
+namespace {
+
+void checkPlansOfLengths(size_t stride) {
   const NumberType type = GENERATE(from_range(numberTypes));
   const Limits limits = GENERATE(Limits{132, 1024, 227 << 10, 228 << 10, 1024, Launches::resident},
                                  Limits{60, 256, 64 << 10, 64 << 10, 0, Launches::fused},
                                  Limits{8, 256, 32 << 10, 32 << 10, 0, Launches::separate});
-  for (const u32 length : lengthsOf(type)) {
+  for (size_t index = (lengthsOf(type).size() - 1) % stride; index < lengthsOf(type).size();
+       index += stride) {
+    const u32 length = lengthsOf(type)[index];
     CAPTURE(nameOf(type), length, limits.localPerGroup);
     const Plan plan = numberSystem(type).candidates(length, limits, 1).at(0);
     CHECK(plan.transform == Transform{type, length});
@@ -67,6 +71,14 @@ TEST_CASE("every length has a legal plan within the limits of each kind of devic
     CHECK((parsePlan(plan.text) == plan));
   }
 }
+
+}  // namespace
+
+TEST_CASE("every seventh length has a legal plan within the limits of each kind of device") {
+  checkPlansOfLengths(7);
+}
+
+TEST_CASE("so has every length", "[.slow]") { checkPlansOfLengths(1); }
 
 TEST_CASE("the tuning file of release 1.0 opens whole") {
   const std::string text = readTextFile("tests/engine/version-1-tuning.txt", 1000);

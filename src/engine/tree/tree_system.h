@@ -14,7 +14,7 @@ class TreeSystem : public NumberSystem {
 
   std::vector<Plan> candidates(u32 length, const Limits& limits, size_t count) const override;
   std::optional<Plan> parse(std::string_view text) const override;
-  Recipe recipe(const Plan& plan, u32 exponent) const override;
+  Recipe recipe(const Plan& outline, u32 exponent) const override;
 };
 
 }  // namespace gpuowl
