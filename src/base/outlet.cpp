@@ -78,6 +78,7 @@ bool Outlet::wait(const std::stop_token& stop) {
   return !failed_;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the stream
 bool Outlet::writeNow(std::string_view text) {
   try {
     for (Bytes rest = asBytes(text); !rest.empty();) rest = rest.subspan(native::write(handle_, rest));

@@ -139,6 +139,7 @@ void File::sync() {
   checkedCall("sync", path_, [&] { native::sync(handle_); });
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file
 void File::copyOwnerAndMode(const fs::path& model) { native::copyOwnerAndMode(model, handle_); }
 
 void File::giveWayTo(const fs::path& successor, const fs::path& name) {

@@ -39,7 +39,7 @@ std::string chooseSeries(const fs::path& folder, TestKind kind,
 
 // The shift tells most tests apart, but the user may choose it.
 std::string keptName(const TestRecord& record) {
-  const std::string name =
+  std::string name =
       fmt::format("{}-{}-shift{}", record.exponent, firstSeries(record.kind), record.startShift);
   if (record.residueType != 0) return fmt::format("{}-type{}", name, record.residueType);
   if (record.kind != TestKind::cert && record.factors.empty()) return name;

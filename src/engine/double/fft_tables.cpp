@@ -120,6 +120,7 @@ class TableBuilder {
       return rootsOfTwo.at(static_cast<u32>(word * phaseStep % length));
     };
     std::vector<double> weights;
+    weights.reserve(plan_.height() + 2 * plan_.width());
     for (u32 row = 0; row < plan_.height(); ++row) weights.push_back(weightOf(2 * row * plan_.width()));
     for (u32 word = 0; word < 2 * plan_.width(); ++word) weights.push_back(weightOf(word));
     // Word 0's inverse weight of 1 would be halved to fit [1/2, 1).

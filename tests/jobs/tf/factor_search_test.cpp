@@ -41,7 +41,10 @@ struct SearchRig : Rig {
 
   // Stops the next run when it has asked `count` times.
   void stopAfter(u64 count) {
-    stopRequested = [count]() mutable { return count == 0 || --count == 0; };
+    stopRequested = [count]() mutable {
+      if (count > 0) --count;
+      return count == 0;
+    };
   }
 };
 
