@@ -6,6 +6,18 @@ INLINE uint lowHalf(double x) { return as_uint2(x).x; }
 INLINE uint highHalf(double x) { return as_uint2(x).y; }
 INLINE double fromHalves(uint high, uint low) { return as_double((uint2)(low, high)); }
 
+// The larger of `largest` and the upper half of |x|, with NaN on top. Such halves also compare like the
+// numbers when they are read as floats, whose sign costs no instruction.
+INLINE uint largerHighHalf(uint largest, double x) {
+#if PTX >= 80
+  float larger;
+  __asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(as_float(largest)), "f"(fabs(as_float(highHalf(x)))));
+  return as_uint(larger);
+#else
+  return max(largest, highHalf(x) & 0x7fffffff);
+#endif
+}
+
 // The copy is done when the same thread has called awaitCopies(). It takes no registers meanwhile.
 INLINE void startCopy(local double2* target, global const double2* source) {
 #if PTX >= 80

@@ -3,9 +3,9 @@
 
 // The host's twin is in src/engine/kernel_arguments.h.
 typedef struct {
-  uint largestError;  // the upper half of a double
-  uint stalled;
-  uint damaged;   // a carry or a stored word failed its check
+  uint largestErrors[2];  // upper halves of doubles; see reportError()
+  ushort stalled;
+  ushort damaged;   // a carry or a stored word failed its check
   uint tableSum;  // see shape/table_sum.cl
 } Status;
 
@@ -23,10 +23,13 @@ INLINE bool keepWaiting(uint polls, global volatile Status* status) {
 }
 
 // It may come from a cache and so be too low, which only costs an atomic operation.
-INLINE uint knownError(global volatile Status* status) {
-  return ((global const Status*)status)->largestError;
+INLINE uint knownError(global volatile Status* status, uint tag) {
+  return ((global const Status*)status)->largestErrors[1 - tag % 2];
 }
 
-INLINE void reportError(global volatile Status* status, uint error, uint known) {
-  if (error > known) atomic_max(&status->largestError, error);
+// Passes take turns in the two places, so that a launch never reads what it writes. One thread copies what is
+// known, which spares most others an atomic operation in the next pass too.
+INLINE void reportError(global volatile Status* status, uint tile, uint tag, uint error, uint known) {
+  if (error > known || (tile | threadIndex()) == 0)
+    atomic_max(status->largestErrors + tag % 2, max(error, known));
 }

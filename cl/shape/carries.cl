@@ -20,15 +20,16 @@ INLINE uint label(uint tile, uint tag) {
 INLINE uint previousTile(uint tile) { return (tile != 0 ? tile : TILE_COUNT) - 1; }
 
 // Only the low 48 bits of `carry` count.
-INLINE void sendCarry(global volatile ulong* carries, uint tile, uint w, long carry, uint tag) {
+INLINE void sendCarry(global volatile ulong* carries, uint tile, RowIndex w, long carry, uint tag) {
   const uint low = carry, high = carry >> 32, folded = low ^ high ^ label(tile, tag);
   const uint checked = as_uint((ushort2)((ushort)high, (ushort)folded)) ^ (low & 0xffff0000);
-  postWord(carries + (tile % CARRY_SLOTS * HEIGHT + w), upsample(checked, low));
+  postWord(carries + tile % CARRY_SLOTS * HEIGHT + w, upsample(checked, low));
 }
 
-INLINE ulong pollIncoming(global volatile ulong* carries, uint tile, uint w) {
-  const uint row = tile != 0 ? w : (w != 0 ? w : HEIGHT) - 1;
-  return pollWord(carries + (previousTile(tile) % CARRY_SLOTS * HEIGHT + row));
+// Only a thread's first run can be in row 0.
+INLINE ulong pollIncoming(global volatile ulong* carries, uint tile, uint run, RowIndex w) {
+  const RowIndex row = run == 0 && (tile | (uint)w) == 0 ? HEIGHT : w;
+  return pollWord(carries + (row + previousTile(tile) % CARRY_SLOTS * HEIGHT - (tile == 0 ? 1 : 0)));
 }
 
 // Its low 16 bits are 0 once the right carry has arrived.

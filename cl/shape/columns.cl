@@ -16,7 +16,7 @@ INLINE_LATE void absorbCarries(Held* held, global volatile ulong* carries, globa
   uint polls = 0;
   do {
     mismatch = 0;
-    FOR_EACH_RUN incoming[run] = pollIncoming(carries, tile, w);
+    FOR_EACH_RUN incoming[run] = pollIncoming(carries, tile, run, w);
     FOR_EACH_RUN mismatch |= labelMismatch(incoming[run], tile, tag);
     if (mismatch == 0) break;
     if (++polls % POLLS_PER_LOOK == 0) {

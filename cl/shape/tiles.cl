@@ -12,6 +12,9 @@
 
 #define DECLARE_SLOTS(count) local Slot slots[count] __attribute__((aligned(16)))
 
+// As wide as an address, so that the rows of one thread become constant offsets from one.
+typedef size_t RowIndex;
+
 INLINE uint firstWord(uint tile, uint w) { return w * ROW_WORDS + tile * RUN_WORDS; }
 INLINE uint tileOfWord(uint word) { return word / RUN_WORDS % TILE_COUNT; }
 

@@ -15,10 +15,14 @@ typedef struct {
 INLINE Modulus asModulus(ulong4 bits) { return (Modulus){bits.s0, bits.s12, bits.s3}; }
 
 // The phase in units of 2^-32, plus half the distance between phases. That half, at least 32 units,
-// outweighs the truncation here and in the 16 steps of the longest run, so every comparison is exact.
+// outweighs the truncation here, in the 16 steps of the longest run and in 30 of phaseOver(), so every
+// comparison is exact.
 INLINE uint runPhase(Modulus modulus, uint word) {
   return 0x80000000u / WORDS - (uint)(word * modulus.phaseStep >> 32);
 }
+
+// By how much the phase falls over that many words, rounded. It is exact for WORDS over a power of two.
+INLINE uint phaseOver(Modulus modulus, uint words) { return (words * modulus.phaseStep + (1ul << 31)) >> 32; }
 
 INLINE uint phaseAfter(Modulus modulus, uint phaseOfRun, uint offset) {
   return phaseOfRun - offset * (uint)(modulus.phaseStep >> 32);

@@ -21,7 +21,7 @@ struct Staging {
 
   Reading interpret(u32 exponent) const {
     const KernelStatus seen = status.elements().front();
-    const auto error = std::bit_cast<double>(u64{seen.largestError} << 32);
+    const auto error = std::bit_cast<double>(u64{std::ranges::max(seen.largestErrors)} << 32);
     std::optional<Residue> value = fromWords<Stored>(exponent, words.elements());
     // Words that come of invalid data, or of carries that never arrived, say nothing of the memory. And it is
     // in vain that a group waits for a damaged carry.

@@ -41,10 +41,11 @@ struct KernelSteps {
   u32 tripling = 0;
 };
 
+// It is the pattern of a fill, whose size must be a power of two.
 struct KernelStatus {
-  u32 largestError = 0;
-  u32 stalled = 0;
-  u32 damaged = 0;
+  std::array<u32, 2> largestErrors{};
+  std::uint16_t stalled = 0;
+  std::uint16_t damaged = 0;
   u32 tableSum = 0;
 };
 

@@ -4,8 +4,8 @@
 #define RUNS (COLUMN_POINTS / TILE)
 
 // Run `digit` of a round is runs[run], in row w.
-#define FOR_EACH_RUN_OF_ROUND                                                                       \
-  UNROLL for (uint digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
+#define FOR_EACH_RUN_OF_ROUND                                                                          \
+  UNROLL for (RowIndex digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
               digit < COLUMN_FIRST.radix; ++digit, ++run, w += COLUMN_FIRST.stride)
 #define FOR_EACH_RUN \
   FOR_EACH_ROUND(COLUMN_FIRST) FOR_EACH_RUN_OF_ROUND
@@ -14,6 +14,13 @@ typedef double Run[RUN_WORDS];
 
 INLINE Complex* pointOfRun(Complex* v, uint round, uint digit, uint column) {
   return v + firstPoint(COLUMN_FIRST, round) + column * COLUMN_FIRST.radix + digit;
+}
+
+// From that of the round's first run, which saves a long product for each of the others.
+INLINE uint phaseOfRun(Modulus modulus, uint tile, uint run, uint w) {
+  const uint digit = run % COLUMN_FIRST_RADIX;
+  return runPhase(modulus, firstWord(tile, w - digit * COLUMN_FIRST.stride)) -
+         digit * phaseOver(modulus, WORDS / COLUMN_FIRST_RADIX);
 }
 
 // A word's weight is the product of its row's and its column's.
@@ -49,7 +56,7 @@ INLINE void roundRuns(Run* runs, Complex* v, uint round, global volatile ulong* 
                       Modulus modulus, Steps steps, uint* error, const Weights* weights) {
   FOR_EACH_RUN_OF_ROUND {
     const double ofRow = weights->ofRows[digit];
-    const uint phase = runPhase(modulus, firstWord(tile, w));
+    const uint phase = phaseOfRun(modulus, tile, run, w);
     double carry = BIAS;
     UNROLL for (uint i = 0; i < RUN_WORDS; ++i) {
       const Complex point = *pointOfRun(v, round, digit, i / 2);
@@ -82,9 +89,9 @@ INLINE_LATE void roundTile(Held* held, global Data* data, global volatile ulong*
   Weights weights;
   uint error = 0, known;
   COLUMN_STEPS_BACK(loadWeights(&weights, tables + INVERSE_WEIGHTS, tile, round);
-                    known = knownError(status),
+                    known = knownError(status, steps.tag),
                     roundRuns(runs, v, round, carries, tile, modulus, steps, &error, &weights))
-  reportError(status, error, known);
+  reportError(status, tile, steps.tag, error, known);
   const Shift shift = steps.shift;
   if (tileOfWord(shift.word) == tile) {
     FOR_EACH_RUN {
@@ -131,7 +138,7 @@ INLINE_LATE void transformTile(Held* held, global Data* data, uint tile, Modulus
 INLINE void absorbCarry(Held* held, uint run, uint w, long carry, uint tile, Modulus modulus,
                         local Slot* slots) {
   addCarry(held->runs[run], fromHalves(highHalf(BIAS) + (int)(carry >> 32), carry), modulus,
-           runPhase(modulus, firstWord(tile, w)));
+           phaseOfRun(modulus, tile, run, w));
 }
 
 INLINE Word getWord(const Held* held, uint run, uint w, uint i, local Slot* slots) {

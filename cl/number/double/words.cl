@@ -29,11 +29,11 @@ INLINE double split(double biased, double* word, Modulus modulus, bool large) {
 }
 
 // Unweights and rounds a word, adding the biased carry. `error` keeps the upper half of the largest
-// rounding error, which compares like the number itself and puts NaN on top.
+// rounding error.
 INLINE double roundWord(double value, double unweight, double carry, uint* error) {
   const double biased = fma(value, unweight, carry);
 #ifndef NO_ERR
-  *error = max(*error, highHalf(fma(value, unweight, carry - biased)) & 0x7fffffff);
+  *error = largerHighHalf(*error, fma(value, unweight, carry - biased));
 #endif
   return biased;
 }

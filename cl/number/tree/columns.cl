@@ -8,7 +8,7 @@
 #define RUNS (4 * CARRY_ROUNDS)
 
 #define FOR_EACH_RUN                                                             \
-  UNROLL for (uint run = 0, task = threadIndex(), w = task; run < RUNS;          \
+  UNROLL for (RowIndex run = 0, task = threadIndex(), w = task; run < RUNS;          \
               ++run, w = task + run / 4 * COLUMN_THREADS +                       \
                          run % 4 * QUARTER) if (QUARTER % COLUMN_THREADS == 0 || \
                                                 task + run / 4 * COLUMN_THREADS < QUARTER)
@@ -181,7 +181,7 @@ INLINE void roundTask(uint task, global volatile ulong* carries, uint tile, Modu
   }
   UNROLL for (uint quarter = 0; quarter < 4; ++quarter) {
     checkCarry(carry[quarter], health);
-    sendCarry(carries, tile, task + quarter * QUARTER, carry[quarter], steps.tag);
+    sendCarry(carries, tile, (RowIndex)task + quarter * QUARTER, carry[quarter], steps.tag);
   }
 }
 
@@ -190,7 +190,7 @@ INLINE_LATE void roundTile(Held* held, global Data* data, global volatile ulong*
                            local Slot* slots, Table tables) {
   awaitFreeSlot(carries, status, tile, steps.tag);
   COLUMN_STAGES_BACK(COLUMN_STAGE)
-  const uint known = knownError(status), shiftedRow = steps.shift.word / WIDTH;
+  const uint known = knownError(status, steps.tag), shiftedRow = steps.shift.word / WIDTH;
   Health health = {0, 0};
   ROLLED for (uint task = threadIndex(); task < QUARTER; task += COLUMN_THREADS) {
     roundTask(task, carries, tile, modulus, steps, &health, slots, tables);
@@ -198,7 +198,7 @@ INLINE_LATE void roundTile(Held* held, global Data* data, global volatile ulong*
       *wordSlot(slots, task, shiftedRow / QUARTER, steps.shift.word % TILE) -= 1L << bitOfTwo(steps.shift);
     }
   }
-  reportError(status, asReported(health), known);
+  reportError(status, tile, steps.tag, asReported(health), known);
 }
 
 // A tile is scattered over its panel, so the groups share out the data in whole stretches instead.
