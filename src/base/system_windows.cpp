@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <cstdio>
+#include <random>
 #include <thread>
 
 #include "base/native.h"
@@ -73,6 +74,17 @@ bool isSameFile(HANDLE first, HANDLE second) {
   return GetFileInformationByHandle(first, &one) && GetFileInformationByHandle(second, &other) &&
          one.dwVolumeSerialNumber == other.dwVolumeSerialNumber &&
          one.nFileIndexHigh == other.nFileIndexHigh && one.nFileIndexLow == other.nFileIndexLow;
+}
+
+// Except on NTFS, a removed file keeps its name until all have closed it, and would be found again. So one
+// that is open first takes a name that means nothing.
+bool removeFile(const fs::path& path) {
+  const bool isOpen = !owned(CreateFileW(path.c_str(), DELETE, 0, nullptr, OPEN_EXISTING,
+                                         FILE_FLAG_OPEN_REPARSE_POINT, nullptr)) &&
+                      GetLastError() == ERROR_SHARING_VIOLATION;
+  if (!isOpen) return DeleteFileW(path.c_str()) != 0;
+  const fs::path aside = path.parent_path() / (std::to_string(std::random_device()()) + ".removed");
+  return MoveFileW(path.c_str(), aside.c_str()) && DeleteFileW(aside.c_str());
 }
 
 bool isConsole(HANDLE stream) {
@@ -273,8 +285,9 @@ void native::rename(const fs::path& from, const fs::path& to) {
 
 void native::remove(const fs::path& path) {
   if (hasAttribute(path, FILE_ATTRIBUTE_READONLY)) SetFileAttributesW(path.c_str(), FILE_ATTRIBUTE_NORMAL);
-  const auto call = hasAttribute(path, FILE_ATTRIBUTE_DIRECTORY) ? RemoveDirectoryW : DeleteFileW;
-  const DWORD error = patiently(2s, [&] { return call(path.c_str()); });
+  const bool isFolder = hasAttribute(path, FILE_ATTRIBUTE_DIRECTORY);
+  const DWORD error =
+      patiently(2s, [&] { return isFolder ? RemoveDirectoryW(path.c_str()) != 0 : removeFile(path); });
   if (error != 0 && error != ERROR_FILE_NOT_FOUND && error != ERROR_PATH_NOT_FOUND) fail(error);
 }
 

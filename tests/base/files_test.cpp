@@ -47,6 +47,7 @@ TEST_CASE("An open file can be replaced, renamed and removed, and its reader rea
   SECTION("renamed and removed") {
     moveDurably(path, folder / "aside");
     removePath(folder / "aside");
+    CHECK(std::ranges::count(listFolder(folder.path()), folder / "aside") == 0);
     appendToFile(path, "new");
   }
   bytes.resize(reader.read(bytes));

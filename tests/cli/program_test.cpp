@@ -117,7 +117,7 @@ TEST_CASE("without work, the program says where it looked") {
   const WorkFolder folder;
   const ProgramResult result = runProgram(folder.path(), {});
   CHECK(result.exitCode == 2);
-  CHECK(matches(result.output, R"(/worktodo\.txt' does not exist.*DoubleCheck=)"));
+  CHECK(matches(result.output, R"([/\\]worktodo\.txt' does not exist.*DoubleCheck=)"));
 }
 
 TEST_CASE("the help lists the devices") {

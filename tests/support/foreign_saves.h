@@ -127,7 +127,7 @@ inline std::vector<u8> prime95Save(const Residue& residue, u32 iteration, u32 sh
 
 inline std::vector<u8> mlucasSave(const Residue& residue, u32 iteration, u32 shift) {
   const auto remainder = [&](u32 bits) {
-    return littleEndian(mpz_class(residue.value() % mersenneNumber(bits)).get_ui(), 5);
+    return littleEndian(Residue(bits, residue.value() % mersenneNumber(bits)).res64(), 5);
   };
   return joined({asBytes("\x01\x01"), littleEndian(iteration, 8), residue.bytes(),
                  littleEndian(residue.res64(), 8), remainder(35), remainder(36), littleEndian(4096, 3),

@@ -60,8 +60,9 @@ struct KindSite : Site {
   std::map<fs::path, std::string> files() const {
     std::map<fs::path, std::string> all;
     for (const fs::path& file : fs::recursive_directory_iterator(path())) {
-      // A machine clears away its own lock's draft, NAME.lck.NUMBER.
-      if (fs::is_regular_file(file) && file.stem().extension() != ".lck") all[file] = read(file);
+      // A machine clears away its own lock's draft, NAME.lck.NUMBER. On Windows a removed file may linger.
+      if (fs::is_regular_file(file) && file.stem().extension() != ".lck" && file.extension() != ".removed")
+        all[file] = read(file);
     }
     return all;
   }
@@ -125,7 +126,8 @@ TEST_CASE("any checked answer is recorded, though its folder has gone or its sav
   WorkQueue queue = site.queue();
   const std::unique_ptr<ClaimedTask> task = KindSite::take(queue, site.log);
   const Outcome outcome = site.runUntil(*task, [&] {
-    if (removed) removePath(site.jobFolder());
+    // Windows may only empty it, as the claim is open.
+    if (removed) tryRemove(site.jobFolder());
     setFileHook([removed](std::string_view operation, const fs::path& file) {
       const bool fails = !removed && operation == "write" && file.string().find(".ckpt") != std::string::npos;
       return fails ? make_error_code(std::errc::no_space_on_device) : std::error_code();
