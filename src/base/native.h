@@ -31,8 +31,10 @@ void copyOwnerAndMode(const std::filesystem::path& model, Handle file);
 
 void syncFolder(const std::filesystem::path& folder);
 void rename(const std::filesystem::path& from, const std::filesystem::path& to);
-// False if the file system cannot replace `to` while it is open.
-bool renameOverOpenFile(const std::filesystem::path& from, const std::filesystem::path& to);
+// The same, where `file` is `to`, open for reading. If it must be closed first, it becomes noHandle, and what
+// was still unread is added to `rest`.
+void renameOverOwnFile(const std::filesystem::path& from, const std::filesystem::path& to, Handle& file,
+                       std::vector<u8>& rest);
 // A file, a link or an empty folder. A missing path is no error.
 void remove(const std::filesystem::path& path);
 // Where a link leads, perhaps relative to its folder.

@@ -143,15 +143,7 @@ void File::sync() {
 void File::copyOwnerAndMode(const fs::path& model) { native::copyOwnerAndMode(model, handle_); }
 
 void File::giveWayTo(const fs::path& successor, const fs::path& name) {
-  checkedCall("rename", successor, [&] {
-    if (native::renameOverOpenFile(successor, name)) return;
-    std::vector<u8> piece(4096);
-    while (const size_t count = native::read(handle_, piece)) {
-      unread_.insert(unread_.end(), piece.data(), piece.data() + count);
-    }
-    native::close(std::exchange(handle_, native::noHandle));
-    native::rename(successor, name);
-  });
+  checkedCall("rename", successor, [&] { native::renameOverOwnFile(successor, name, handle_, unread_); });
 }
 
 void syncFolder(const fs::path& folder) {

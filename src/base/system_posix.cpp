@@ -155,9 +155,8 @@ void native::syncFolder(const fs::path& folder) {
 
 void native::rename(const fs::path& from, const fs::path& to) { fs::rename(from, to); }
 
-bool native::renameOverOpenFile(const fs::path& from, const fs::path& to) {
+void native::renameOverOwnFile(const fs::path& from, const fs::path& to, Handle&, std::vector<u8>&) {
   fs::rename(from, to);
-  return true;
 }
 
 void native::remove(const fs::path& path) {

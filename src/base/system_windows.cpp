@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "base/native.h"
 
@@ -76,6 +77,26 @@ bool isSameFile(HANDLE first, HANDLE second) {
          one.nFileIndexHigh == other.nFileIndexHigh && one.nFileIndexLow == other.nFileIndexLow;
 }
 
+DWORD partOf(size_t bytes) { return static_cast<DWORD>(std::min<size_t>(bytes, 1 << 24)); }
+
+// NTFS can, since Windows 10 of 2016, if all who have `to` open allow its removal.
+bool renameOverOpenFile(const fs::path& from, const fs::path& to) {
+  constexpr auto renameWithFlags = static_cast<FILE_INFO_BY_HANDLE_CLASS>(22);  // FileRenameInfoEx
+  constexpr BOOLEAN replaceAsPosixDoes = 3;
+  const std::wstring name = fs::absolute(to).native();
+  std::vector<u8> buffer(sizeof(FILE_RENAME_INFO) + sizeof(wchar_t) * name.size());
+  auto* const request = reinterpret_cast<FILE_RENAME_INFO*>(buffer.data());
+  request->ReplaceIfExists = replaceAsPosixDoes;  // the low byte of the flags
+  request->FileNameLength = partOf(sizeof(wchar_t) * name.size());
+  std::ranges::copy(name, reinterpret_cast<wchar_t*>(buffer.data() + offsetof(FILE_RENAME_INFO, FileName)));
+  const OwnedHandle file = openExisting(from, DELETE, FILE_FLAG_OPEN_REPARSE_POINT);
+  return file && SetFileInformationByHandle(file.get(), renameWithFlags, request, partOf(buffer.size()));
+}
+
+bool move(const fs::path& from, const fs::path& to, DWORD flags) {
+  return MoveFileExW(from.c_str(), to.c_str(), flags | MOVEFILE_WRITE_THROUGH) != 0;
+}
+
 // Except on NTFS, a removed file keeps its name until all have closed it, and would be found again. So one
 // that is open first takes a name that means nothing.
 bool removeFile(const fs::path& path) {
@@ -91,8 +112,6 @@ bool isConsole(HANDLE stream) {
   DWORD mode = 0;
   return GetConsoleMode(stream, &mode) != 0;
 }
-
-DWORD partOf(size_t bytes) { return static_cast<DWORD>(std::min<size_t>(bytes, 1 << 24)); }
 
 // Bytes that are not UTF-8 become U+FFFD.
 std::wstring widened(std::string_view text) {
@@ -246,24 +265,7 @@ void native::syncFolder(const fs::path& folder) {
   if (const OwnedHandle handle = openExisting(folder, GENERIC_WRITE)) FlushFileBuffers(handle.get());
 }
 
-// NTFS can, since Windows 10 of 2016, if all who have `to` open allow its removal.
-bool native::renameOverOpenFile(const fs::path& from, const fs::path& to) {
-  constexpr auto renameWithFlags = static_cast<FILE_INFO_BY_HANDLE_CLASS>(22);  // FileRenameInfoEx
-  constexpr BOOLEAN replaceAsPosixDoes = 3;
-  const std::wstring name = fs::absolute(to).native();
-  std::vector<u8> buffer(sizeof(FILE_RENAME_INFO) + sizeof(wchar_t) * name.size());
-  auto* const request = reinterpret_cast<FILE_RENAME_INFO*>(buffer.data());
-  request->ReplaceIfExists = replaceAsPosixDoes;  // the low byte of the flags
-  request->FileNameLength = partOf(sizeof(wchar_t) * name.size());
-  std::ranges::copy(name, reinterpret_cast<wchar_t*>(buffer.data() + offsetof(FILE_RENAME_INFO, FileName)));
-  const OwnedHandle file = openExisting(from, DELETE, FILE_FLAG_OPEN_REPARSE_POINT);
-  return file && SetFileInformationByHandle(file.get(), renameWithFlags, request, partOf(buffer.size()));
-}
-
 void native::rename(const fs::path& from, const fs::path& to) {
-  const auto move = [](const fs::path& source, const fs::path& target, DWORD flags) {
-    return MoveFileExW(source.c_str(), target.c_str(), flags | MOVEFILE_WRITE_THROUGH) != 0;
-  };
   const auto replace = [&] {
     return renameOverOpenFile(from, to) || move(from, to, MOVEFILE_REPLACE_EXISTING);
   };
@@ -281,6 +283,29 @@ void native::rename(const fs::path& from, const fs::path& to) {
   }
   if (mayPass(error)) error = patiently(4s, replace);
   if (error != 0) fail(error);
+}
+
+// A program that appends has the file open for a moment, which makes a try fail. Its line must be read before
+// the next.
+void native::renameOverOwnFile(const fs::path& from, const fs::path& to, Handle& file,
+                               std::vector<u8>& rest) {
+  const auto replace = [&] {
+    if (renameOverOpenFile(from, to)) return true;
+    if (mayPass(GetLastError())) return false;
+    std::array<u8, 4096> piece = {};
+    while (const size_t count = read(file, piece))
+      rest.insert(rest.end(), piece.data(), piece.data() + count);
+    LARGE_INTEGER place = {};
+    require(SetFilePointerEx(raw(file), {}, &place, FILE_CURRENT));
+    close(std::exchange(file, noHandle));
+    if (move(from, to, MOVEFILE_REPLACE_EXISTING)) return true;
+    const DWORD error = GetLastError();
+    file = open(to, File::Opening::read);
+    require(SetFilePointerEx(raw(file), place, nullptr, FILE_BEGIN));
+    SetLastError(error);
+    return false;
+  };
+  if (patiently(1s, replace) != 0) native::rename(from, to);
 }
 
 void native::remove(const fs::path& path) {
@@ -381,7 +406,7 @@ std::string hostName() {
   return narrowed(name.data());
 }
 
-std::string bootId() { return {}; }
+std::string bootId() { return "unknown"; }
 
 u32 processId() { return GetCurrentProcessId(); }
 

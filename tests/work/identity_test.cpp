@@ -15,11 +15,17 @@ namespace fs = std::filesystem;
 TEST_CASE("lines that are appended while the queue runs are all done") {
   const std::string file = GENERATE("worktodo.add", "worktodo.txt");
   Site site;
+  if (File open = File::create(site / "open"); file == "worktodo.txt") {
+    removePath(open.path());
+    if (!listFolder(site.path()).empty()) SKIP("this file system cannot take an open file's name away");
+  }
   site.write("worktodo.txt", "");
   constexpr size_t count = 60;
   std::future<void> writer = std::async(std::launch::async, [&] {
     for (size_t line = 1; line <= count; ++line) {
-      std::ofstream(site / file, std::ios::app) << fmt::format("DoubleCheck={:032},101\n", line);
+      // Windows refuses a file while it is being renamed.
+      while (!(std::ofstream(site / file, std::ios::app) << fmt::format("DoubleCheck={:032},101\n", line)))
+        sleepFor(std::chrono::milliseconds(1));
       sleepFor(std::chrono::milliseconds(1));
     }
   });

@@ -59,7 +59,9 @@ TEST_CASE("a lock is broken only if its holder is dead") {
   };
   const std::string machine = hostName() + ' ' + bootId();
   CHECK_FALSE(canTake("", std::chrono::hours(1000)));
-  CHECK_FALSE(canTake(machine + " 1\n", pastTheLease));
+  u32 living = 1;
+  while (!processIsAlive(living)) ++living;
+  CHECK_FALSE(canTake(fmt::format("{} {}\n", machine, living), pastTheLease));
   CHECK_FALSE(canTake("elsewhere boot 99\n", LockTerms().lease / 2));
   CHECK(canTake("elsewhere boot 99\n", pastTheLease));
   CHECK(canTake(machine + " 2000000000\n"));
@@ -113,7 +115,7 @@ TEST_CASE("a lock names its holder, excludes others, and notices a takeover") {
   CHECK_FALSE(FileLock::tryTake(site / "file", site.log));
   CHECK(lock->held());
 
-  fs::remove(site / "file.lck");
+  removePath(site / "file.lck");
   site.write("file.lck", "elsewhere boot 99\n");
   CHECK_FALSE(lock->held());
   lock.reset();
@@ -345,7 +347,7 @@ TEST_CASE("a machine that was taken for dead records nothing") {
   SetAside none;
   const auto task = queue.take(none, site.log).task;
   const Result result = site.compute(*task);
-  fs::remove(site / "1009.lck");
+  removePath(site / "1009.lck");
   CHECK_THROWS_AS(queue.finish(*task, result), ClaimLost);
   CHECK(site.results().empty());
   CHECK(site.read("worktodo.txt") == "DoubleCheck=1009\n");
