@@ -80,6 +80,7 @@ std::vector<Device> listDevices() {
       for (const cl::Device& handle : handles) {
         devices.push_back(describeDevice(handle, static_cast<u32>(devices.size())));
         devices.back().platform = static_cast<u32>(&platform - platforms.data());
+        devices.back().isRusticl = platform.getInfo<CL_PLATFORM_NAME>() == "rusticl";
       }
     }
     return devices;

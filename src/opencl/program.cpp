@@ -67,12 +67,15 @@ cl::Context contextFor(const Device& device) {
 Program buildProgram(const Device& device, const ProgramSource& source, const ProgramCache& cache) {
   return withOpenCl([&] {
     const std::string text = source.text();
+    // Mesa optimises only after Clang. Structures that Clang has inlined then stay in memory, which is slow,
+    // and in factoring came out wrong.
+    const std::string options = device.isRusticl ? source.options + " -disable-llvm-passes" : source.options;
     const std::string key =
-        device.name + '\0' + device.vendor + '\0' + device.driver + '\0' + source.options + '\0' + text;
+        device.name + '\0' + device.vendor + '\0' + device.driver + '\0' + options + '\0' + text;
     if (const auto binary = cache.load(key)) {
-      if (auto program = fromBinary(device, *binary, source.options)) return *std::move(program);
+      if (auto program = fromBinary(device, *binary, options)) return *std::move(program);
     }
-    Program program = compile(cl::Program(contextFor(device), text), device, source.options, false);
+    Program program = compile(cl::Program(contextFor(device), text), device, options, false);
     if (!cache.folder.empty()) cache.store(key, program.handle.getInfo<CL_PROGRAM_BINARIES>().at(0));
     return program;
   });
