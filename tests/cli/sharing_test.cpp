@@ -95,7 +95,8 @@ TEST_CASE("-status shows the queue, its time, and other programs' saves") {
                            Contains("LL 1009: importable; CUDALucas's save 'c1009' at iteration 2\n") &&
                            Contains("LL 1013: not importable; "));
 
-  for (const char* const exponent : {"9973", "1009"})
+  // The newest save sets the pace.
+  for (const char* const exponent : {"1009", "9973"})
     REQUIRE(runProgram(folder.path(), {exponent, "-iters", "1000"}).exitCode == 0);
   CHECK_THAT(status(), Contains("LL 19937: queued, about 0d") && !Contains("LL 1009: importable") &&
                            !Contains("LL 9973: queued") && Contains("in all: 4 jobs, 0d") &&

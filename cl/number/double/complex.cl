@@ -36,5 +36,8 @@ INLINE Complex multiplyAdd(Complex a, Complex b, Complex c) {
   return addScaled(addScaled(c, timesI(b), a.y), b, a.x);
 }
 
-// A sign of -1 conjugates and 1 does not, for a choice that differs between threads.
-INLINE Complex conjugateBy(Complex a, double sign) { return (Complex)(a.x, a.y * sign); }
+// A sign of -1 conjugates and 1 does not, for a choice that differs between threads. A product would
+// take the FP64 unit, which is the busiest.
+INLINE Complex conjugateBy(Complex a, double sign) {
+  return (Complex)(a.x, fromHalves(highHalf(a.y) ^ (highHalf(sign) & 0x80000000u), lowHalf(a.y)));
+}

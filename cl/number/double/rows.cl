@@ -65,20 +65,36 @@ INLINE Roots loadRoots(Table tables, uint group, Task task) {
                  loadPair(tables + PAIR_ROOTS + task.block)};
 }
 
+// A transformed factor is kept as its threads hold it: spectrum[group][point][task].
+INLINE uint spectrumOffset(uint group, uint round) {
+  return group * 2 * SEGMENT + taskIndex(ROW_LAST, round);
+}
+
+// Less the same point of `less`, unless that is null.
+INLINE Complex loadFactor(global const Complex* spectrum, global const Complex* less, uint first, uint point) {
+  const Complex factor = loadStreaming(spectrum + first + point * ROW_LAST.blocks);
+  return subtract(factor, less != 0 ? loadStreaming(less + first + point * ROW_LAST.blocks) : 0);
+}
+
 // The turn between the two transforms. With E and O the transforms of the even and odd words at the root z,
 // the lines hold a = E + iO and b = E - iO. The product of two such numbers is (a a' + e, b b' + e), where
 // e = -(1 + z)/4 (a - b)(a' - b').
-INLINE void multiplyRound(Complex* v, const Complex* factor, uint round, Roots roots, local Slot* slots,
-                          Table tables) {
+// A stored factor is loaded pair by pair, since the data fills half of the registers.
+INLINE void multiplyRound(Complex* v, bool squaring, global const Complex* spectrum, global const Complex* less,
+                          uint group, uint round, Roots roots, local Slot* slots, Table tables) {
   const Stage stage = ROW_LAST;
   const Complex root = multiply(roots.ofRow, roots.ofBlock);
   UNROLL for (uint digit = 0; digit < stage.radix; ++digit) {
-    const uint a = firstPoint(stage, round) + digit, b = a + stage.radix;
+    Complex* a = v + firstPoint(stage, round) + digit;
+    Complex* b = a + stage.radix;
+    const Complex ofA = squaring ? *a : loadFactor(spectrum, less, spectrumOffset(group, round), digit);
+    const Complex ofB =
+        squaring ? *b : loadFactor(spectrum, less, spectrumOffset(group, round), stage.radix + digit);
     Complex weight = timesUnitRoot(root, digit, stage.radix);
     weight.x -= 0.25;
-    const Complex extra = multiply(multiply(subtract(v[a], v[b]), subtract(factor[a], factor[b])), weight);
-    v[a] = multiplyAdd(v[a], factor[a], extra);
-    v[b] = multiplyAdd(v[b], factor[b], extra);
+    const Complex extra = multiply(multiply(subtract(*a, *b), subtract(ofA, ofB)), weight);
+    *a = multiplyAdd(*a, ofA, extra);
+    *b = multiplyAdd(*b, ofB, extra);
   }
   TRANSFORM_HELD_LINES(stage, ROW_LAST_RADIX, 0, 0, INVERSE)
   PUT_ROUND(stage);
@@ -116,13 +132,8 @@ INLINE_LATE void squareRow(global Complex* data, uint group, local Slot* slots, 
   Complex v[ROW_POINTS] = {0};
   startRow(v, data, group, slots, tables, status);
   Roots roots;
-  ROW_STEPS(roots = loadRoots(tables, group, task), multiplyRound(v, v, round, roots, slots, tables))
+  ROW_STEPS(roots = loadRoots(tables, group, task), multiplyRound(v, true, 0, 0, group, round, roots, slots, tables))
   finishRow(v, data, group, slots, tables);
-}
-
-// A transformed factor is kept as its threads hold it: spectrum[group][point][task].
-INLINE uint spectrumOffset(uint group, uint round) {
-  return group * 2 * SEGMENT + taskIndex(ROW_LAST, round);
 }
 
 #ifdef WITH_squareRows
@@ -144,19 +155,10 @@ KERNEL(ROW_THREADS) transformRows(global Complex* data, Table tables, global Com
 #endif
 
 #ifdef WITH_multiplyRows
-INLINE void loadFactor(Complex* factor, global Complex* spectrum, global Complex* less, uint group,
-                       uint round) {
-  loadPoints(factor, spectrum + spectrumOffset(group, round), 2 * ROW_LAST_RADIX, ROW_LAST.blocks);
-  if (less == 0) return;
-  UNROLL for (uint i = 0; i < 2 * ROW_LAST_RADIX; ++i) {
-    factor[i] = subtract(factor[i], loadStreaming(less + spectrumOffset(group, round) + i * ROW_LAST.blocks));
-  }
-}
-
 KERNEL(ROW_THREADS)
 multiplyRows(global Complex* data, Table tables, global Complex* spectrum, global Complex* less) {
   DECLARE_SLOTS(ROW_SLOTS);
-  Complex v[ROW_POINTS] = {0}, factor[ROW_POINTS] = {0};
+  Complex v[ROW_POINTS] = {0};
   const uint group = get_group_id(0);
   startRow(v, data, group, slots, tables, 0);
   // Any earlier, this would hold up the row's own loads.
@@ -166,8 +168,7 @@ multiplyRows(global Complex* data, Table tables, global Complex* spectrum, globa
   }
   Roots roots;
   ROW_STEPS(roots = loadRoots(tables, group, task),
-            loadFactor(factor + firstPoint(ROW_LAST, round), spectrum, less, group, round);
-            multiplyRound(v, factor, round, roots, slots, tables))
+            multiplyRound(v, false, spectrum, less, group, round, roots, slots, tables))
   finishRow(v, data, group, slots, tables);
 }
 #endif

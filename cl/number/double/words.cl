@@ -21,8 +21,8 @@ INLINE double inverseWeight(double ofRow, double ofColumn) {
 
 // Splits a biased integer into a balanced word and the biased carry, which is returned.
 INLINE double split(double biased, double* word, Modulus modulus, bool large) {
-  const double splitter =
-      as_double(large ? modulus.forSplitting.y : modulus.forSplitting.x);  // BIAS * (2^size - 1)
+  const ulong bits = large ? modulus.forSplitting.y : modulus.forSplitting.x;
+  const double splitter = fromHalves(bits >> 32, SHORT_WORDS ? 0 : bits);  // BIAS * (2^size - 1)
   const double high = biased + splitter;                                   // (BIAS + carry) * 2^size
   *word = biased - (high - splitter);
   return withExponent(high, 52);

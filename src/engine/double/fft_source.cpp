@@ -93,6 +93,10 @@ std::string unitRootList(u32 largest) {
 // BIAS (2^size - 1); see cl/number/double/words.cl.
 u64 splitter(u32 wordSize) { return std::bit_cast<u64>(0x1.8p52 * ((1U << wordSize) - 1)); }
 
+// Up to 19 bits, a splitter's lower half is 0. Lengths that may get longer words do without this, lest they
+// be compiled twice.
+bool hasShortWords(u32 exponent, u32 length) { return length >= 3 << 20 && exponent / length < 19; }
+
 }  // namespace
 
 Recipe fftRecipe(const FftPlan& plan, u32 exponent) {
@@ -111,6 +115,7 @@ Recipe fftRecipe(const FftPlan& plan, u32 exponent) {
       .define("ROUNDS_AHEAD", plan.rows.roundsAhead())
       .define("HALVES", plan.halves ? 1 : 0)
       .define("CARRY_DEPTH", carryDepth(exponent, plan.length()))
+      .define("SHORT_WORDS", hasShortWords(exponent, plan.length()) ? 1 : 0)
       .define("PAIR_ROOTS", tables.pairRoots)
       .define("WEIGHTS", tables.weights)
       .define("INVERSE_WEIGHTS", tables.inverseWeights)
