@@ -43,8 +43,12 @@ DeviceConvolver::DeviceConvolver(Passes& passes, Operand first, u32 count, std::
   const u64 pitch = divideUp(bytes, alignment) * alignment;
   const u32 perBank = divideUp(count, bankCount);
   for (u32 index = 0; index < count; ++index) {
-    if (index % perBank == 0)
+    if (index % perBank == 0) {
       banks_.emplace_back(passes.context(), CL_MEM_READ_WRITE, std::min(perBank, count - index) * pitch);
+      // NVIDIA gives the parts of an unused buffer memory of their own, and later needs room for both.
+      passes.queue().commands().enqueueFillBuffer(banks_.back(), u64{0}, 0, sizeof(u64));
+      passes.queue().finish();
+    }
     const cl_buffer_region region = {index % perBank * pitch, bytes};
     spectra_.push_back(
         banks_.back().createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region));
