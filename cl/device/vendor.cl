@@ -94,6 +94,13 @@ INLINE void letGroupCatchUp() {
 #endif
 }
 
+// A hint to stand back for about that long.
+INLINE void yieldFor(uint nanoseconds) {
+#if PTX_VERSION >= 74
+  if (nanoseconds != 0) __asm volatile("nanosleep.u32 %0;" ::"r"(nanoseconds));
+#endif
+}
+
 // The data is touched once a pass, so it bypasses the first cache, which then keeps the twiddles.
 #if PTX_VERSION >= 74
 #define PAST_FIRST_CACHE ".L1::no_allocate"

@@ -39,6 +39,7 @@ ProgramSource kernelSource(const Plan& plan, const Recipe& recipe, const KernelT
       .define("COLUMN_THREADS", plan.columns.threads)
       .define("ROW_THREADS", plan.rows.threads)
       .define("MIDDLE_THREADS", plan.middle.threads)
+      .define("COMPUTE_UNITS", target.computeUnits)
       .define("RESIDENT", plan.launches == Launches::resident ? 1 : 0)
       .define("RESIDENT_GROUPS", plan.residentGroups(target.computeUnits))
       .define("CARRY_SLOTS", plan.carrySlots(target.computeUnits))

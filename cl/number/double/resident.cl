@@ -2,6 +2,8 @@
 // that they need (handover.cl), and the instructions and twiddles stay in the caches.
 
 #ifdef WITH_iterate
+#define LAG_NANOSECONDS 250
+
 // Does the column pass and then the row pass `count` times; with a count of 0, only a column pass.
 KERNEL(COLUMN_THREADS)
 iterate(global Complex* data, Table tables, global StoredWord* words, global volatile ulong* carries,
@@ -13,10 +15,13 @@ iterate(global Complex* data, Table tables, global StoredWord* words, global vol
   const uint group = get_group_id(0);
   // Tile 0 waits for the last tile, so its group takes no other.
   const uint tileStep = group == 0 ? TILE_COUNT : RESIDENT_GROUPS - 1;
+  // Groups that share a compute unit start a pass in turn, so that one computes while the next loads.
+  const uint lag = group / COMPUTE_UNITS * LAG_NANOSECONDS;
   uint done = 0;
   do {
     steps.tag = tagAfter(asSteps(stepBits).tag, done);
     steps.awaitedTag = tagAfter(asSteps(stepBits).awaitedTag, done);
+    yieldFor(lag);
     for (uint tile = group; tile < TILE_COUNT; tile += tileStep) {
       passTile(data, words, carries, status, tile, modulus, steps, slots, tables);
       // Half a pass ends with other slots than the next tile's starts with.
@@ -25,6 +30,7 @@ iterate(global Complex* data, Table tables, global StoredWord* words, global vol
     if (PTX && count == 0) break;
     awaitPass(data + findLine(group, 0).source + columnOffset(latePosition(WIDTH)), group < ROW_GROUPS,
               FROM_COLUMNS, status);
+    yieldFor(lag);
     for (uint row = group; row < ROW_GROUPS; row += RESIDENT_GROUPS) {
       squareRow(data, row, slots, tables, status);
     }

@@ -161,11 +161,6 @@ multiplyRows(global Complex* data, Table tables, global Complex* spectrum, globa
   Complex v[ROW_POINTS] = {0};
   const uint group = get_group_id(0);
   startRow(v, data, group, slots, tables, 0);
-  // Any earlier, this would hold up the row's own loads.
-  if (ROW_PREFETCH != 0 && threadIndex() == 0) {
-    prefetchPoints(spectrum + group * 2 * SEGMENT, 2 * SEGMENT);
-    if (less != 0) prefetchPoints(less + group * 2 * SEGMENT, 2 * SEGMENT);
-  }
   Roots roots;
   ROW_STEPS(roots = loadRoots(tables, group, task),
             multiplyRound(v, false, spectrum, less, group, round, roots, slots, tables))
