@@ -1,7 +1,12 @@
 // What trial factoring takes from a vendor, beside its plain OpenCL twin. PTX is NVIDIA's compute
 // capability where its inline assembly may be used, else 0.
 
+// Mesa's compiler gets the remainders of two candidates at once wrong if inlining is forced.
+#if PTX
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
 
 // On NVIDIA only this form becomes one instruction, also where a factor stays the same throughout a loop.
 INLINE ulong multiplyAddWide(uint a, uint b, ulong c) {

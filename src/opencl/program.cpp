@@ -67,8 +67,8 @@ cl::Context contextFor(const Device& device) {
 Program buildProgram(const Device& device, const ProgramSource& source, const ProgramCache& cache) {
   return withOpenCl([&] {
     const std::string text = source.text();
-    // Mesa optimises only after Clang. Structures that Clang has inlined then stay in memory, which is slow,
-    // and in factoring came out wrong.
+    // Mesa optimises only after Clang. Structures that Clang has inlined then stay in memory, which makes
+    // the kernels huge and slow.
     const std::string options = device.isRusticl ? source.options + " -disable-llvm-passes" : source.options;
     const std::string key =
         device.name + '\0' + device.vendor + '\0' + device.driver + '\0' + options + '\0' + text;
