@@ -91,7 +91,7 @@ TEST_CASE("the weighted transform has the values that clFFT gives") {
 }
 
 TEST_CASE("the kernels' size of every word of every length is the exact one") {
-  // A thread takes the longest run.
+  // A thread takes the longest run, whose phase it also finds in the most steps that are not exact.
   const std::string preamble =
       "#define PTX 0\n#define WORD_BYTES 4\n#define WORDS (uint)(16 * get_global_size(0))\n";
   const std::string check = R"(
@@ -99,9 +99,14 @@ TEST_CASE("the kernels' size of every word of every length is the exact one") {
       const Modulus modulus = asModulus(bits);
       const uint first = 16 * get_global_id(0), step = modulus.exponent % WORDS;
       uint phase = (WORDS - first * modulus.exponent % WORDS) % WORDS;
+      uint radix = WORDS >> (31 - clz(WORDS & -WORDS));
+      while (2 * radix <= 32) radix *= 2;
+      const uint stride = WORDS / radix;
+      const uint stepped = runPhase(modulus, first % stride) - first / stride * phaseOver(modulus, stride);
       for (uint i = 0; i < 16; ++i) {
         const bool large = phase < step;
         if (isLarge(modulus, runPhase(modulus, first), i) != large) atomic_inc(wrong);
+        if (isLarge(modulus, stepped, i) != large) atomic_inc(wrong);
         phase += (large ? WORDS : 0) - step;
       }
     })";
