@@ -203,9 +203,11 @@ TEST_CASE("a first-time test runs with 32 KB of local memory and 256 threads") {
   device.localMemory = 32 << 10;
   device.largestGroup = 256;
   OpenClBackend backend(device, {}, Log::toMemory());
-  const auto engine = backend.create(136'279'841, {.type = GENERATE(NumberType::fp64, NumberType::integer)});
-  CHECK(planOf(engine->description()).localBytes() <= 32 << 10);
-  CHECK_NOTHROW(requirePassedProbe(*engine));
+  const std::vector<Plan> plans = backend.plans(136'279'841, {});
+  REQUIRE(plans.size() == numberTypes.size());
+  for (const Plan& plan : plans) CHECK(plan.localBytes() <= 32 << 10);
+  // Only doubles have a layout of their own for that. The integers' plan would take PoCL minutes.
+  CHECK_NOTHROW(requirePassedProbe(*backend.create(136'279'841, {.type = NumberType::fp64})));
 }
 
 TEST_CASE("what a device fails at is given up, remembered, and tried again when asked") {
