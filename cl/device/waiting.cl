@@ -5,8 +5,8 @@
 typedef struct {
   uint largestErrors[2];  // upper halves of doubles; see reportError()
   ushort stalled;
-  ushort damaged;   // a carry or a stored word failed its check
-  uint tableSum;  // see shape/table_sum.cl
+  ushort damaged;  // a carry or a stored word failed its check
+  uint tableSum;   // see shape/table_sum.cl
 } Status;
 
 #define NOT_A_NUMBER 0x7ff80000u

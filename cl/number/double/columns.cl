@@ -4,7 +4,7 @@
 #define RUNS (COLUMN_POINTS / TILE)
 
 // Run `digit` of a round is runs[run], in row w.
-#define FOR_EACH_RUN_OF_ROUND                                                                          \
+#define FOR_EACH_RUN_OF_ROUND                                                                           \
   UNROLL for (RowIndex digit = 0, run = round * COLUMN_FIRST.radix, w = taskIndex(COLUMN_FIRST, round); \
               digit < COLUMN_FIRST.radix; ++digit, ++run, w += COLUMN_FIRST.stride)
 #define FOR_EACH_RUN \

@@ -71,7 +71,8 @@ INLINE uint spectrumOffset(uint group, uint round) {
 }
 
 // Less the same point of `less`, unless that is null.
-INLINE Complex loadFactor(global const Complex* spectrum, global const Complex* less, uint first, uint point) {
+INLINE Complex loadFactor(global const Complex* spectrum, global const Complex* less, uint first,
+                          uint point) {
   const Complex factor = loadStreaming(spectrum + first + point * ROW_LAST.blocks);
   return subtract(factor, less != 0 ? loadStreaming(less + first + point * ROW_LAST.blocks) : 0);
 }
@@ -80,8 +81,9 @@ INLINE Complex loadFactor(global const Complex* spectrum, global const Complex* 
 // the lines hold a = E + iO and b = E - iO. The product of two such numbers is (a a' + e, b b' + e), where
 // e = -(1 + z)/4 (a - b)(a' - b').
 // A stored factor is loaded pair by pair, since the data fills half of the registers.
-INLINE void multiplyRound(Complex* v, bool squaring, global const Complex* spectrum, global const Complex* less,
-                          uint group, uint round, Roots roots, local Slot* slots, Table tables) {
+INLINE void multiplyRound(Complex* v, bool squaring, global const Complex* spectrum,
+                          global const Complex* less, uint group, uint round, Roots roots, local Slot* slots,
+                          Table tables) {
   const Stage stage = ROW_LAST;
   const Complex root = multiply(roots.ofRow, roots.ofBlock);
   UNROLL for (uint digit = 0; digit < stage.radix; ++digit) {
@@ -132,7 +134,8 @@ INLINE_LATE void squareRow(global Complex* data, uint group, local Slot* slots, 
   Complex v[ROW_POINTS] = {0};
   startRow(v, data, group, slots, tables, status);
   Roots roots;
-  ROW_STEPS(roots = loadRoots(tables, group, task), multiplyRound(v, true, 0, 0, group, round, roots, slots, tables))
+  ROW_STEPS(roots = loadRoots(tables, group, task),
+            multiplyRound(v, true, 0, 0, group, round, roots, slots, tables))
   finishRow(v, data, group, slots, tables);
 }
 

@@ -8,7 +8,7 @@
 #define RUNS (4 * CARRY_ROUNDS)
 
 #define FOR_EACH_RUN                                                             \
-  UNROLL for (RowIndex run = 0, task = threadIndex(), w = task; run < RUNS;          \
+  UNROLL for (RowIndex run = 0, task = threadIndex(), w = task; run < RUNS;      \
               ++run, w = task + run / 4 * COLUMN_THREADS +                       \
                          run % 4 * QUARTER) if (QUARTER % COLUMN_THREADS == 0 || \
                                                 task + run / 4 * COLUMN_THREADS < QUARTER)
