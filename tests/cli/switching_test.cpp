@@ -192,8 +192,8 @@ TEST_CASE("each test's progress shows in a note that is no checkpoint, until the
   }
   std::vector<std::string> partly = arguments;
   partly.insert(partly.end(), {"-iters", "500"});
-  runIn(folder, partly);
-  runIn(folder, partly);
+  INFO(runIn(folder, partly));
+  INFO(runIn(folder, partly));
   CHECK(isNote(folder, place / "progress-4001/4001-000001000.ll", lucasLehmer));
   CHECK(isNote(folder, place / "progress-4003/4003-000001000.prp", prp));
   CHECK_FALSE(folder.has(place / "progress-4001/4001-000000500.ll"));

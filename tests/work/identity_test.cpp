@@ -23,9 +23,7 @@ TEST_CASE("lines that are appended while the queue runs are all done") {
   constexpr size_t count = 60;
   std::future<void> writer = std::async(std::launch::async, [&] {
     for (size_t line = 1; line <= count; ++line) {
-      // Windows refuses a file while it is being renamed.
-      while (!(std::ofstream(site / file, std::ios::app) << fmt::format("DoubleCheck={:032},101\n", line)))
-        sleepFor(std::chrono::milliseconds(1));
+      appendAsShell(site / file, fmt::format("DoubleCheck={:032},101\n", line));
       sleepFor(std::chrono::milliseconds(1));
     }
   });

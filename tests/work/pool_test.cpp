@@ -110,7 +110,7 @@ class PoolRound {
       fs::rename(pool_ / "rewritten", pool_ / "worktodo.txt");
       fs::remove(pool_ / "worktodo.txt.lck");
     } else {
-      std::ofstream(pool_ / "worktodo.add", std::ios::app) << sample.line(id);
+      appendAsShell(pool_ / "worktodo.add", sample.line(id));
     }
   }
 

@@ -1,6 +1,8 @@
 // A work folder and a worker for it. Exponents below 10000 never open its device for a test.
 #pragma once
 
+#include <fstream>
+
 #include "jobs/kinds.h"
 #include "support/test_device.h"
 #include "support/work_folder.h"
@@ -10,6 +12,11 @@
 namespace gpuowl {
 
 const std::chrono::milliseconds pastTheLease = LockTerms().lease + std::chrono::seconds(5);
+
+// As `>>` does. Windows refuses a file while it is being renamed, and the user then tries again.
+inline void appendAsShell(const std::filesystem::path& file, const std::string& text) {
+  while (!(std::ofstream(file, std::ios::app) << text)) sleepFor(std::chrono::milliseconds(1));
+}
 
 struct Site : WorkFolder {
   Site() { settings.folder = path(); }
