@@ -1,6 +1,7 @@
 // Arithmetic modulo 2^p-1: all that the tests, checks and proofs know of a device.
 #pragma once
 
+#include <chrono>
 #include <future>
 #include <memory>
 #include <optional>
@@ -26,6 +27,8 @@ struct Reading {
   bool stalled = false;  // a wait between groups ran out
   // A table, carry or stored word changed in the device's memory. Only a new engine is sure to be whole.
   bool damaged = false;
+  // When the host had it. The thread that judges it may run much later, and out of turn.
+  std::chrono::steady_clock::time_point arrival = std::chrono::steady_clock::now();
 
   bool healthy() const { return roundOff <= roundOffLimit && !stalled && !damaged; }
 };

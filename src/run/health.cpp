@@ -37,7 +37,7 @@ bool discreditsUnverified(Symptom symptom) {
 }
 
 Residue Health::receive(Reading reading, u32 fromLane) {
-  if (arrival == Clock::time_point()) arrival = Clock::now();
+  if (arrival == Clock::time_point()) arrival = reading.arrival;
   if (!symptom && !reading.healthy()) lane = fromLane;
   // A stall leaves data that looks damaged, and damage leaves data that looks badly rounded.
   require(!reading.stalled, Symptom::stall);

@@ -24,7 +24,7 @@ void ProgressLog::note(const Finding& finding, bool writeLine, std::string_view 
   if (iteration <= iteration_) return;
   roundOff_ = std::max(roundOff_, finding.roundOff);
   largestRoundOff_ = std::max(largestRoundOff_, roundOff_);
-  // Readings close together arrive at once, or in either order, and so say nothing of the speed.
+  // A device's readings close together arrive at once, or in either order, and say nothing of the speed.
   const std::chrono::nanoseconds elapsed = std::max(finding.arrival, time_) - time_;
   u64& nanoseconds = record_.nanosecondsPerIteration;
   if (nanoseconds == 0 || (writeLine && elapsed >= std::chrono::milliseconds(10))) {

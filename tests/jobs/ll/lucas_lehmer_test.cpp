@@ -3,8 +3,10 @@
 #include <random>
 #include <regex>
 
+#include "engine/gmp_engine.h"
 #include "jobs/ll/ll_kind.h"
 #include "jobs/rig.h"
+#include "run/progress_log.h"
 #include "support/catch.h"
 
 namespace gpuowl {
@@ -68,6 +70,23 @@ TEST_CASE("progress lines come at every log step and at the end of a run") {
     CHECK(std::regex_search(rig.log.captured(), line));
   }
   CHECK(rig.logged("1009 FFT: 512"));
+}
+
+TEST_CASE("the speed is measured between readings, in whatever order they are judged") {
+  const auto engine = makeGmpEngine(1009);
+  engine->write(0, Residue(1009, 4));
+  std::future<Reading> early = engine->read(0);
+  engine->squareMinusTwo(0, 500, 0);
+  std::future<Reading> late = engine->read(0);
+  Finding last, first;
+  last.state = {500, std::make_shared<const Residue>(last.receive(late))};
+  first.state = {0, std::make_shared<const Residue>(first.receive(early))};
+
+  TestRecord record = {.exponent = 1009, .total = 1007};
+  ProgressLog progress(record, Log::toMemory());
+  progress.restart(first);
+  progress.note(last, true, "LL");
+  CHECK(record.nanosecondsPerIteration > 0);
 }
 
 TEST_CASE("zero, two, nan, stall and memory are undone wherever they fall") {
