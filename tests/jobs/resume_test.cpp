@@ -316,10 +316,10 @@ TEST_CASE("a shift is traced back to the start") {
 }
 
 TEST_CASE("checkpoints of format version 1 are continued") {
-  Rig lucasLehmer(TestKind::lucasLehmer, 1009);
-  lucasLehmer.settings.importFile = "tests/store/version-1-ll.ckpt";
-  CHECK(lucasLehmer.finish().res64 == lucasLehmerRes64(1009));
-  CHECK(lucasLehmer.logged("resumes at iteration 500 of 1007, with start shift 123 and 1 errors"));
+  Rig test(TestKind::lucasLehmer, 1009);
+  test.settings.importFile = "tests/store/version-1-ll.ckpt";
+  CHECK(test.finish().res64 == lucasLehmerRes64(1009));
+  CHECK(test.logged("resumes at iteration 500 of 1007, with start shift 123 and 1 errors"));
 
   Rig prp(jobSavedIn("tests/store/version-1-prp.ckpt"));
   prp.settings.importFile = "tests/store/version-1-prp.ckpt";

@@ -11,7 +11,7 @@ namespace gpuowl {
 
 namespace {
 
-Plan described(const FftPlan& details) {
+Plan planOfFft(const FftPlan& details) {
   Plan plan = details.outline();
   plan.text = details.text();
   plan.doubleOperations = operationsPerIteration(details);
@@ -46,13 +46,13 @@ double FftSystem::mostBitsPerWord(u32 length) const {
 
 std::vector<Plan> FftSystem::candidates(u32 length, const Limits& limits, size_t count) const {
   std::vector<Plan> plans;
-  std::ranges::transform(fftCandidates(length, limits, count), std::back_inserter(plans), described);
+  std::ranges::transform(fftCandidates(length, limits, count), std::back_inserter(plans), planOfFft);
   return plans;
 }
 
 std::optional<Plan> FftSystem::parse(std::string_view text) const {
   const std::optional<FftPlan> details = FftPlan::parse(text);
-  return details ? std::optional(described(*details)) : std::nullopt;
+  return details ? std::optional(planOfFft(*details)) : std::nullopt;
 }
 
 Recipe FftSystem::recipe(const Plan& plan, u32 exponent) const {

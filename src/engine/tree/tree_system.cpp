@@ -13,7 +13,7 @@ namespace gpuowl {
 
 namespace {
 
-Plan described(const TreePlan& details) {
+Plan planOfTree(const TreePlan& details) {
   Plan plan = details.outline();
   plan.text = details.text();
   return plan;
@@ -72,13 +72,13 @@ double TreeSystem::mostBitsPerWord(u32 length) const {
 
 std::vector<Plan> TreeSystem::candidates(u32 length, const Limits& limits, size_t count) const {
   std::vector<Plan> plans;
-  std::ranges::transform(treeCandidates(length, limits, count), std::back_inserter(plans), described);
+  std::ranges::transform(treeCandidates(length, limits, count), std::back_inserter(plans), planOfTree);
   return plans;
 }
 
 std::optional<Plan> TreeSystem::parse(std::string_view text) const {
   const std::optional<TreePlan> details = TreePlan::parse(text);
-  return details ? std::optional(described(*details)) : std::nullopt;
+  return details ? std::optional(planOfTree(*details)) : std::nullopt;
 }
 
 Recipe TreeSystem::recipe(const Plan& outline, u32 exponent) const {
