@@ -81,6 +81,7 @@ std::vector<Device> listDevices() {
         devices.push_back(describeDevice(handle, static_cast<u32>(devices.size())));
         devices.back().platform = static_cast<u32>(&platform - platforms.data());
         devices.back().isRusticl = platform.getInfo<CL_PLATFORM_NAME>() == "rusticl";
+        devices.back().isPocl = platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
       }
     }
     return devices;

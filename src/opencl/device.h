@@ -28,7 +28,8 @@ struct Device {
   bool isGpu = false;
   bool isIntegrated = false;  // shares the host's memory
   bool isNvidia = false;
-  bool isRusticl = false;     // driven by Mesa
+  bool isRusticl = false;  // driven by Mesa
+  bool isPocl = false;
   u32 computeCapability = 0;  // NVIDIA's, as 10 * major + minor; otherwise 0
   bool hasDouble = false;
   u32 computeUnits = 0;

@@ -82,7 +82,7 @@ Program buildProgram(const Device& device, const ProgramSource& source, const Pr
 }
 
 Program buildProgram(const Device& device, const ProgramSource& source) {
-  return buildProgram(device, source, device.isGpu ? ProgramCache::forUser() : ProgramCache{});
+  return buildProgram(device, source, device.isPocl ? ProgramCache{} : ProgramCache::forUser());
 }
 
 }  // namespace gpuowl

@@ -28,8 +28,8 @@ cl::Context contextFor(const Device& device);
 
 // Built in contextFor(device). Throws BuildError if the compiler refuses it. Any thread may call it.
 Program buildProgram(const Device& device, const ProgramSource& source, const ProgramCache& cache);
-// With the user's cache for a GPU. CPU runtimes keep their own, and to hand over a binary PoCL would
-// compile every kernel a second time.
+// With the user's cache, except on PoCL, which keeps its own, and would compile every kernel a second time
+// to hand over a binary.
 Program buildProgram(const Device& device, const ProgramSource& source);
 
 }  // namespace gpuowl
