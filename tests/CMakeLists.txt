@@ -19,7 +19,6 @@ foreach(folder IN LISTS folders)
   find_sources(test_sources ${folder})
   add_executable(test_${folder} ${test_sources})
   target_link_libraries(test_${folder} PRIVATE test_support)
-  unite_by_folder(test_${folder})
   add_dependencies(test_${folder} gpuowl)
   add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # Catch2's exit code when every case has skipped.
@@ -38,5 +37,10 @@ if(TARGET test_engine)
 endif()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
+add_test(NAME intel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/intel_test.sh ${PROJECT_BINARY_DIR})
+# Held to one core, that runtime may never start a kernel.
+set_tests_properties(intel PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT 1200)
+# The longest start first.
+set_tests_properties(engine intel jobs PROPERTIES COST 1000)
 add_test(NAME skipping COMMAND sh -c "\"$0\" [.skip]; echo exit $?" $<TARGET_FILE:test_base>)
 set_tests_properties(skipping PROPERTIES PASS_REGULAR_EXPRESSION "SKIPPED.*on purpose.*exit 4")

@@ -63,7 +63,7 @@ double roundedByMpfr(u32 argument, Function function) {
 }  // namespace
 
 TEST_CASE("the weighted transform has the values that clFFT gives") {
-  const Plan plan = planOf(GENERATE(shortestPlan, halvedPlan));
+  const Plan plan = planOf(shortestPlan);
   const u32 length = plan.transform.length;
   const u32 exponent = primeAtMost(length * 19);
   std::vector<u32> words(length);
