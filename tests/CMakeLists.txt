@@ -1,4 +1,4 @@
-# One test program for each folder with all below it, named test_FOLDER; support/ holds what they share.
+# One test program, of which CTest runs the cases of each folder as one test; support/ holds what they share.
 
 # The tests spend their time in the product, so optimising them only slows the build.
 add_compile_options(-O0)
@@ -15,12 +15,18 @@ if(WIN32)
   # Those that deal with the system. The arithmetic there is left to the self-test.
   list(FILTER folders INCLUDE REGEX "^(base|cli|store|work)$")
 endif()
+
+add_executable(gpuowl_tests)
+target_link_libraries(gpuowl_tests PRIVATE test_support $<TARGET_NAME_IF_EXISTS:clFFT>)
+add_dependencies(gpuowl_tests gpuowl)
 foreach(folder IN LISTS folders)
   find_sources(test_sources ${folder})
-  add_executable(test_${folder} ${test_sources})
-  target_link_libraries(test_${folder} PRIVATE test_support)
-  add_dependencies(test_${folder} gpuowl)
-  add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  target_sources(gpuowl_tests PRIVATE ${test_sources})
+  # Catch2 can tag a case with its file's name. "~[.]" leaves out the hidden ones.
+  list(FILTER test_sources INCLUDE REGEX "_test\\.cpp$")
+  list(TRANSFORM test_sources REPLACE ".*/(.*)\\.cpp$" "[#\\1]~[.]")
+  list(JOIN test_sources "," cases)
+  add_test(NAME ${folder} COMMAND gpuowl_tests --filenames-as-tags ${cases} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # Catch2's exit code when every case has skipped.
   set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 4)
 endforeach()
@@ -32,15 +38,11 @@ if(WIN32)
   return()
 endif()
 
-if(TARGET test_engine)
-  target_link_libraries(test_engine PRIVATE clFFT)
-endif()
-
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 add_test(NAME intel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/intel_test.sh ${PROJECT_BINARY_DIR})
 # Held to one core, that runtime may never start a kernel.
 set_tests_properties(intel PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT 1200)
 # The longest start first.
 set_tests_properties(engine intel jobs PROPERTIES COST 1000)
-add_test(NAME skipping COMMAND sh -c "\"$0\" [.skip]; echo exit $?" $<TARGET_FILE:test_base>)
+add_test(NAME skipping COMMAND sh -c "\"$0\" [.skip]; echo exit $?" $<TARGET_FILE:gpuowl_tests>)
 set_tests_properties(skipping PROPERTIES PASS_REGULAR_EXPRESSION "SKIPPED.*on purpose.*exit 4")

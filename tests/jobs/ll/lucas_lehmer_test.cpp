@@ -14,7 +14,6 @@ namespace {
 
 using Kind = Fault::Kind;
 using Operation = FaultyBackend::Operation;
-constexpr TestKind lucasLehmer = TestKind::lucasLehmer;
 
 // How many of the seeded flips end in the right result.
 u32 flipsCaught(u32 exponent, u32 count, TwinMode twin, u32 replayLimit) {
@@ -22,7 +21,7 @@ u32 flipsCaught(u32 exponent, u32 count, TwinMode twin, u32 replayLimit) {
   std::mt19937_64 random(1);
   u32 caught = 0;
   for (u32 index = 0; index < count; ++index) {
-    Rig rig(lucasLehmer, exponent);
+    Rig rig(TestKind::lucasLehmer, exponent);
     rig.settings.choices.twin = twin;
     rig.settings.of<LucasLehmerSettings>().replayLimit = replayLimit;
     rig.settings.shift = random() % exponent;
@@ -39,19 +38,19 @@ TEST_CASE("small exponents give GMP's residues without a false alarm") {
   for (u32 exponent = 3; exponent < 700; ++exponent) {
     if (!isPrime(exponent)) continue;
     CAPTURE(exponent);
-    Rig rig(lucasLehmer, exponent);
+    Rig rig(TestKind::lucasLehmer, exponent);
     const Answer outcome = rig.finish();
     CHECK(outcome.res64 == lucasLehmerRes64(exponent));
     CHECK(outcome.prime == (mpz_probab_prime_p(mersenneNumber(exponent).get_mpz_t(), 1) != 0));
     CHECK(outcome.errors.total() == 0);
     CHECK(outcome.shift != 0);
   }
-  CHECK(Rig(lucasLehmer, 2).finish().prime);
+  CHECK(Rig(TestKind::lucasLehmer, 2).finish().prime);
 }
 
 TEST_CASE("every shift gives the same residue, and the last shift is reported") {
   for (const auto& [first, last] : {std::pair(0U, 0U), {1, 505}, {123, 566}, {1008, 504}}) {
-    Rig rig(lucasLehmer, 1009);
+    Rig rig(TestKind::lucasLehmer, 1009);
     rig.settings.shift = first;
     const Answer outcome = rig.finish();
     CHECK(outcome.res64 == 0x5C0842EAA6DF00C6);
@@ -60,7 +59,7 @@ TEST_CASE("every shift gives the same residue, and the last shift is reported") 
 }
 
 TEST_CASE("progress lines come at every log step and at the end of a run") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.settings.logStep = 100;
   rig.runFor(250);
   for (const auto& [iteration, percent] : {std::pair(100U, "9.93"), {200, "19.86"}, {250, "24.83"}}) {
@@ -94,7 +93,7 @@ TEST_CASE("zero, two, nan, stall and memory are undone wherever they fall") {
     for (const Kind kind : {Kind::zero, Kind::two, Kind::nan, Kind::stall, Kind::memory}) {
       for (const u32 iteration : {1U, 600U, exponent - 4, exponent - 3, exponent - 2}) {
         CAPTURE(exponent, kind, iteration);
-        Rig rig(lucasLehmer, exponent);
+        Rig rig(TestKind::lucasLehmer, exponent);
         rig.inject(kind, iteration);
         const Answer outcome = rig.finish();
         CHECK(outcome.res64 == lucasLehmerRes64(exponent));
@@ -125,7 +124,7 @@ TEST_CASE("GMP catches every flip of a small exponent") {
 }
 
 TEST_CASE("a twin can run on a second device, and a rollback can be by an odd count") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   FaultyBackend second;
   rig.twinBackend = &second;
   rig.settings.choices.twin = TwinMode::always;
@@ -138,7 +137,7 @@ TEST_CASE("a twin can run on a second device, and a rollback can be by an odd co
 }
 
 TEST_CASE("the twin that a fault turns on lasts over restarts, as do the counts, unless declined") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.inject(Kind::nan, 10);
   rig.runFor(100);
   rig.device.created.clear();
@@ -155,7 +154,7 @@ TEST_CASE("the twin that a fault turns on lasts over restarts, as do the counts,
 }
 
 TEST_CASE("round-off that repeats moves the test to a longer FFT, for good") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.device.onReading = [&](Reading& reading, EngineChoice choice) {
     if (choice.length < 2048 && rig.device.squarings > 300) reading.roundOff = 0.41;
   };
@@ -169,7 +168,7 @@ TEST_CASE("round-off that repeats moves the test to a longer FFT, for good") {
 }
 
 TEST_CASE("round-off that does not repeat turns the twin on instead") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.settings.choices.saveStep = 200;
   u32 readings = 0;
   rig.device.onReading = [&](Reading& reading, EngineChoice) {
@@ -190,7 +189,7 @@ TEST_CASE("a fault that keeps coming ends the run, and a healthy device goes on 
       [](Reading&) { throw RunError("the device is lost"); },
   };
   for (const auto& fault : faults) {
-    Rig rig(lucasLehmer, 1009);
+    Rig rig(TestKind::lucasLehmer, 1009);
     rig.runFor(300);
     rig.settings.iterations.reset();
     rig.device.onReading = [&](Reading& reading, EngineChoice) {
@@ -204,7 +203,7 @@ TEST_CASE("a fault that keeps coming ends the run, and a healthy device goes on 
 }
 
 TEST_CASE("a device that zeroes the last iteration every time never reports a prime") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.settings.shift = 0;
   rig.settings.choices.twin = TwinMode::never;
   rig.device.onReading = [last = lucasLehmerTerm(1009, 1007)](Reading& reading, EngineChoice) {
@@ -214,7 +213,7 @@ TEST_CASE("a device that zeroes the last iteration every time never reports a pr
 }
 
 TEST_CASE("kernels that compute wrongly are left for the plain path before any state is kept") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.device.afterOperation = [&](Operation operation, Engine& exact, Engine::Register target) {
     if (operation == Operation::square && !rig.device.created.back().legacy)
       FaultyBackend::spoil(exact, target);
@@ -227,7 +226,7 @@ TEST_CASE("no single fault in writing or reading a residue reaches the result") 
   for (u32 target = 1, count = 1; count >= target - 1; ++target) {
     CAPTURE(target);
     count = 0;
-    Rig rig(lucasLehmer, 1009);
+    Rig rig(TestKind::lucasLehmer, 1009);
     rig.device.onReading = [&](Reading& reading, EngineChoice) {
       if (++count == target) reading.value = reading.value + Residue::powerOfTwo(1009, 500);
     };
@@ -242,7 +241,7 @@ TEST_CASE("no single fault in writing or reading a residue reaches the result") 
 }
 
 TEST_CASE("a prime's last stretch is done again at another shift, and a fault there cannot hide it") {
-  Rig clean(lucasLehmer, 2203);
+  Rig clean(TestKind::lucasLehmer, 2203);
   clean.settings.shift = 0;
   u32 unshiftedReadings = 0;
   clean.device.onReading = [&, term = lucasLehmerTerm(2203, 2200)](Reading& reading, EngineChoice) {
@@ -254,7 +253,7 @@ TEST_CASE("a prime's last stretch is done again at another shift, and a fault th
   CHECK(unshiftedReadings == 2);
 
   for (u32 repeat = 0; repeat < 8; ++repeat) {
-    Rig rig(lucasLehmer, 2203);
+    Rig rig(TestKind::lucasLehmer, 2203);
     rig.settings.saveInterval = std::chrono::seconds(0);
     bool spoiled = false;
     rig.device.afterOperation = [&](Operation operation, Engine& exact, Engine::Register target) {
@@ -272,7 +271,7 @@ TEST_CASE("a prime's last stretch is done again at another shift, and a fault th
 }
 
 TEST_CASE("a finished test gives the same outcome until it is retired, and then starts from 4") {
-  Rig rig(lucasLehmer, 1279);
+  Rig rig(TestKind::lucasLehmer, 1279);
   const Answer first = rig.run().value();
   CHECK(rig.saved().at(0).finished);
   rig.device.created.clear();
@@ -286,14 +285,14 @@ TEST_CASE("a finished test gives the same outcome until it is retired, and then 
   CHECK(rig.finish().prime);
   CHECK(rig.device.squarings > 1277);
 
-  Rig composite(lucasLehmer, 1009);
+  Rig composite(TestKind::lucasLehmer, 1009);
   composite.finish();
   CHECK(listFolder(composite.folder.path()).empty());
 }
 
 TEST_CASE("an expected residue is compared") {
   for (const bool right : {true, false}) {
-    Rig rig(lucasLehmer, 1009);
+    Rig rig(TestKind::lucasLehmer, 1009);
     rig.settings.expected = lucasLehmerRes64(1009) + (right ? 0 : 1);
     CHECK(rig.finish().mismatch != right);
     CHECK(rig.logged(right ? " MATCH" : " MISMATCH"));
@@ -301,7 +300,7 @@ TEST_CASE("an expected residue is compared") {
 }
 
 TEST_CASE("what could falsify a result is refused for an assignment, on resume too") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.inject(Kind::flip, 5);
   rig.runFor(10);
   rig.id = std::string(32, 'A');
@@ -317,7 +316,7 @@ TEST_CASE("what could falsify a result is refused for an assignment, on resume t
 }
 
 TEST_CASE("bad shifts and injections are refused") {
-  Rig rig(lucasLehmer, 1009);
+  Rig rig(TestKind::lucasLehmer, 1009);
   rig.settings.shift = 5;
   rig.runFor(10);
   for (const u32 shift : {6, 1009}) {
