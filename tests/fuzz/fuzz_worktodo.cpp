@@ -1,4 +1,5 @@
 // The parser of worktodo.txt, and the removal of a finished line.
+#include "base/bytes.h"
 #include "base/errors.h"
 #include "fuzz/promise.h"
 #include "jobs/kinds.h"

@@ -56,7 +56,7 @@ class SearchRun {
   void run() {
     try {
       while (!bench_.stopRequested() && searchDespiteResets(Level(state_.job.exponent, state_.bits))) {
-        const bool found = !state_.factors.empty() && state_.factors.back() >> state_.job.lowBits != 0;
+        const bool found = !state_.factors.empty() && (state_.factors.back() >> state_.job.lowBits) != 0;
         // An imported factor may lie in a higher level, which the result must then cover.
         state_.finished = state_.bits == state_.job.highBits ||
                           (found && !state_.wholeRange && state_.bits >= state_.importedBits);
