@@ -5,6 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/waiting.h"
+
 namespace gpuowl {
 
 namespace fs = std::filesystem;
@@ -74,7 +76,7 @@ void Outlet::put(std::string text, bool essential) {
 
 bool Outlet::wait(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, stop, [&] { return isIdle(); });
+  waitUnlessStopped(changed_, lock, stop, [&] { return isIdle(); });
   return !failed_;
 }
 

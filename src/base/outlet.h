@@ -52,7 +52,7 @@ class Outlet {
   bool hasThread_ = false;
 
   std::mutex mutex_;
-  std::condition_variable_any changed_;
+  std::condition_variable changed_;
   std::deque<Piece> backlog_;
   size_t bytesSinceShortening_ = 0;
   bool writing_ = false;

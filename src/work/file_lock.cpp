@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <random>
 #include <sstream>
 #include <utility>
@@ -132,6 +130,7 @@ FileLock::FileLock(const fs::path& file, Holder self, File draft)
     : self_(std::move(self)), path_(lockPathOf(file)), draft_(std::move(draft)) {}
 
 FileLock::~FileLock() {
+  released_.set_value();
   renewer_ = {};
   // A lock that stays would hold up other processes for as long as this one lives.
   for (u32 triesLeft = 3; created_ && triesLeft > 0; --triesLeft) {
@@ -246,19 +245,14 @@ bool FileLock::create() {
     throw;
   }
   created_ = true;
-  renewer_ = std::jthread([this, open = *std::move(file)](const std::stop_token& stop) mutable {
-    keepRenewing(std::move(open), stop);
-  });
+  renewer_ = std::jthread(&FileLock::keepRenewing, this, *std::move(file), released_.get_future());
   return true;
 }
 
 // A write makes the file server stamp its own time, and through the open file it cannot reach the lock of a
 // successor.
-void FileLock::keepRenewing(File file, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any sleeper;
-  while (!sleeper.wait_for(lock, stop, renewalInterval, [&] { return stop.stop_requested(); })) {
+void FileLock::keepRenewing(File file, const std::future<void>& released) {
+  while (released.wait_for(renewalInterval) == std::future_status::timeout) {
     try {
       if (!held()) return;
       file.write(asBytes(" "));

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -94,7 +95,7 @@ class FileLock {
   bool clearTheWay(const Log& log, std::chrono::milliseconds lease);
   void putBack(const std::filesystem::path& broken);
   bool create();
-  void keepRenewing(File file, const std::stop_token& stop);
+  void keepRenewing(File file, const std::future<void>& released);
 
   Holder self_;
   std::filesystem::path path_;
@@ -103,6 +104,7 @@ class FileLock {
   bool created_ = false;
   bool takenOver_ = false;
   std::atomic<bool> lost_ = false;
+  std::promise<void> released_;
   std::jthread renewer_;
 };
 

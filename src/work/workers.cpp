@@ -9,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/waiting.h"
 #include "work/pause.h"
 #include "work/progress_notes.h"
 #include "work/queue_turns.h"
@@ -167,7 +168,10 @@ class Crew {
       if (queues_.mayFreeUp() && !std::exchange(said, true)) {
         log.write("other machines have claimed the remaining work: waiting to see that they are alive");
       }
-      changed_.wait_for(lock, stop_, pollInterval, [&, before = busy_] { return busy_ != before; });
+      const auto nextLook = std::chrono::steady_clock::now() + pollInterval;
+      waitUnlessStopped(changed_, lock, stop_, [&, before = busy_] {
+        return busy_ != before || std::chrono::steady_clock::now() >= nextLook;
+      });
     }
     return std::nullopt;
   }
@@ -229,7 +233,7 @@ class Crew {
   std::stop_token stop_;
 
   std::mutex mutex_;  // for the members below, and each Shift
-  std::condition_variable_any changed_;
+  std::condition_variable changed_;
   std::map<const Station*, SetAside> setAside_;
   size_t busy_ = 0;
   bool didWork_ = false;
